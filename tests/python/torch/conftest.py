@@ -1,10 +1,9 @@
-import sys
+import os
 
 import pytest
 
 
-@pytest.fixture(autouse=True)
-def as_if_nothing_was_compiled():
-    """Reports have one more line in a process that has used torch.compile."""
-    if dynamo := sys.modules.get("torch._dynamo.utils"):
-        dynamo.counters.clear()
+@pytest.fixture(scope="session")
+def device():
+    """Where a test's tensors go, such as "cpu" or "cuda"."""
+    return os.environ.get("PLAINFAULT_TEST_DEVICE", "cpu")
