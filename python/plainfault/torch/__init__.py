@@ -1,9 +1,16 @@
 """Explains the errors of a PyTorch model, with no change to it: `with explain(model): ...`."""
 
-from ._accelerator_error import AcceleratorError
+from ._accelerator_error import AcceleratorError, AcceleratorIndexError, IndexFault
 from ._explain import Explanation, explain
 from ._export import memory_snapshot
 
-__all__ = ["AcceleratorError", "Explanation", "explain", "memory_snapshot"]
+__all__ = [
+    "AcceleratorError",
+    "AcceleratorIndexError",
+    "Explanation",
+    "IndexFault",
+    "explain",
+    "memory_snapshot",
+]
 
 Explanation.__module__ = __name__

@@ -1,4 +1,8 @@
-"""A fault in the type that PyTorch gives to a device's errors."""
+"""Faults in the types that a PyTorch program catches."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
 
 import torch
 
@@ -13,3 +17,24 @@ class AcceleratorError(_faults.AcceleratorError, torch.AcceleratorError):
     """
 
     __module__ = "plainfault.torch"
+
+
+class AcceleratorIndexError(_faults.AcceleratorError, IndexError):
+    """A bad index, given to an operator for which PyTorch raises IndexError on the CPU."""
+
+    __module__ = "plainfault.torch"
+
+
+@dataclass
+class IndexFault(_faults.Fault):
+    """The elements of one tensor that an operator could not take. `count` is their number."""
+
+    __module__ = "plainfault.torch"
+
+    operand: str = ""
+    size: int | None = None
+    """What the elements must fit, such as an axis or the classes. None for a probability."""
+    positions: list[tuple[int, ...]] = field(default_factory=list)
+    """Of the first 1,024, in row-major order."""
+    values: list[float] = field(default_factory=list)
+    """One for each position. Those of an integer tensor are ints."""

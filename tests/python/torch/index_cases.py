@@ -1,330 +1,320 @@
-"""Seeded random calls of the operations that take indices, each with an oracle for bad ones.
+"""Random calls of each operator that PyTorch itself checks on the CPU."""
 
-An oracle uses plain PyTorch and another method than the checks do: it gives the indexed axis a
-spare slice of zeros, sends the bad indices there, and drops the slice.
-"""
-
+import math
 import random
-from collections.abc import Callable
-from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
 
+KINDS = []
+NAN, INF = math.nan, math.inf
 
-@dataclass
-class Case:
-    data: list
-    """The tensors that may have gradients."""
-    indices: list
-    call: Callable
-    """Takes the data, then the indices."""
-    oracle: Callable
+
+def kind(make):
+    """`make(maker)` gives a function, and then the CPU tensors to call it with."""
+    KINDS.append(make)
+    return make
 
 
 class Maker:
-    def __init__(self, seed, *, bad=False, dtype=torch.float64):
+    """With `risky`, some elements are put at, or past, the ends of their range."""
+
+    def __init__(self, seed, risky=False):
         self.random = random.Random(seed)
-        torch.manual_seed(seed)
-        self.bad, self.dtype = bad, dtype
-        self.bad_tensors = 0
+        self.generator = torch.Generator().manual_seed(seed)
+        self.risky = risky
+        self.dtype = self.pick(torch.float32, torch.float64)
 
     def pick(self, *choices):
         return self.random.choice(choices)
 
     def size(self):
-        return self.pick(1, 2, 3, 5, 17)
+        return self.pick(1, 2, 3, 5, 9)
 
-    def count(self):
-        return self.pick(1, 2, 7, 20) if self.bad else self.pick(0, 1, 2, 7, 20)
+    def shape(self, least=1, most=3):
+        return [self.size() for _ in range(self.random.randint(least, most))]
 
-    def shape(self):
-        return [self.size() for _ in range(self.pick(1, 2, 3))]
+    def axis(self, shape):
+        return self.random.randrange(-len(shape), len(shape))
 
-    def laid_out(self, tensor):
-        if tensor.dim() and self.pick(False, False, True):
-            return tensor.transpose(0, -1).contiguous().transpose(0, -1)
-        return tensor
+    def data(self, shape):
+        """Whole numbers, whose sums do not depend on the order that a GPU adds them in."""
+        data = torch.randint(1, 5, shape, generator=self.generator).to(self.dtype)
+        return self.strided(data)
 
-    def floats(self, shape):
-        return self.laid_out(torch.randn(shape).to(self.dtype))
+    def strided(self, tensor):
+        return tensor.mT.contiguous().mT if tensor.dim() > 1 and self.pick(0, 0, 1) else tensor
 
-    def index(self, shape, size, *, wraps=False, narrow=False, broadcast=False, may_be_bad=True):
-        low = -size if wraps else 0
-        stored = [1 if broadcast and self.pick(False, True) else n for n in shape]
-        index = torch.randint(low, size, stored)
-        dtype = self.pick(torch.int64, torch.int32) if narrow else torch.int64
-        if self.bad and may_be_bad:
-            self.bad_tensors += 1
-            limits = torch.iinfo(dtype)
-            for _ in range(self.pick(1, 1, 3, 60)):
-                value = self.pick(size, size + 7, low - 1, limits.min, limits.max)
-                index.view(-1)[self.random.randrange(index.numel())] = value
-        return self.laid_out(index.to(dtype)).expand(shape)
+    def risk(self, tensor, *values):
+        tensor = tensor.contiguous()
+        for _ in range(self.pick(1, 1, 3) if self.risky and tensor.numel() else 0):
+            tensor.view(-1)[self.random.randrange(tensor.numel())] = self.pick(*values)
+        return self.strided(tensor)
 
+    def index(self, shape, size, *, wraps=False, narrow=False, distinct=None):
+        """`distinct` is an axis with no repeats, since a GPU keeps any one of repeated writes."""
+        if distinct is None:
+            index = torch.randint(-size * wraps, size, shape, generator=self.generator)
+        else:
+            full = list(shape)
+            full[distinct] = size
+            order = torch.rand(full, generator=self.generator).argsort(distinct)
+            index = order.narrow(distinct, 0, shape[distinct])
+        index = index.to(self.pick(torch.int64, torch.int32) if narrow else torch.int64)
+        limits = torch.iinfo(index.dtype)
+        return self.risk(index, -size - 1, -size, -1, 0, size - 1, size, limits.min, limits.max)
 
-def is_bad(index, size, wraps=False):
-    return (index < (-size if wraps else 0)) | (index >= size)
+    def chances(self, shape):
+        chances = torch.rand(shape, generator=self.generator, dtype=self.dtype) * 0.9 + 0.05
+        return self.risk(chances, -1e-6, -0.0, 0.0, 1.0, 1.000001, NAN, -INF)
 
+    def form(self, name):
+        """The method `name`, returning a new tensor, in place, or into `out`."""
+        form = self.pick("new", "in place", "out")
 
-def to_spare(index, size, wraps=False):
-    return torch.where(is_bad(index, size, wraps), size, index % size)
+        def call(x, *args, **kwargs):
+            if form == "in place":
+                return getattr(x.clone() if x.requires_grad else x, name + "_")(*args, **kwargs)
+            if form == "out" and not x.requires_grad and name not in ("index_fill", "put"):
+                return getattr(torch, name)(x, *args, **kwargs, out=x.new_empty(0))
+            return getattr(x, name)(*args, **kwargs)
 
-
-def with_spare(x, dim):
-    return torch.cat([x, torch.zeros_like(x.narrow(dim, 0, 1))], dim)
-
-
-def reading(x, dim, index, call):
-    def oracle(x, index):
-        return call(with_spare(x, dim), to_spare(index, x.shape[dim]))
-
-    return Case([x], [index], call, oracle)
-
-
-def writing(m, name, data, dim, index, arguments, wraps=False, **options):
-    form = m.pick("new", "in place", "in a view", "out")
-
-    def call(x, *rest):
-        *sources, index = rest
-        given = (dim, index, *sources, *arguments)
-        if form == "in place":
-            return getattr(x.clone(), name + "_")(*given, **options)
-        if form == "in a view":
-            both = torch.stack([x, x])
-            getattr(both[1], name + "_")(*given, **options)
-            return both[1]
-        if form == "out" and not x.requires_grad and name != "index_fill":
-            return getattr(torch, name)(x, *given, **options, out=x.new_empty(0))
-        return getattr(x, name)(*given, **options)
-
-    def oracle(x, *rest):
-        *sources, index = rest
-        size = x.shape[dim]
-        result = call(with_spare(x, dim), *sources, to_spare(index, size, wraps))
-        return result.narrow(dim, 0, size)
-
-    return Case(data, [index], call, oracle)
+        return call
 
 
-def tensor_and_axis(m):
-    x = m.floats(m.shape())
-    return x, m.random.randrange(-x.dim(), x.dim())
+@kind
+def embedding(m):
+    rows, norm = m.size(), m.pick(None, None, 100.0)
+    ids = m.index(m.shape(0), rows, narrow=True)
+    return lambda w, i: F.embedding(i, w, max_norm=norm), m.data([rows, m.size()]), ids
 
 
-def resized(x, dim, size):
-    shape = list(x.shape)
-    shape[dim] = size
-    return shape
+@kind
+def embedding_bag(m):
+    rows, count, mode = m.size(), m.size(), m.pick("sum", "max")
+    starts = sorted(m.random.randint(0, count) for _ in range(m.pick(0, 1, 3)))
+    offsets = torch.tensor([0, *starts])
+    if m.risky and m.pick(0, 1):
+        offsets[m.pick(0, -1)] = count + 1
+    weight, ids = m.data([rows, m.size()]), m.index([count], rows, narrow=True)
+    return lambda w, i, o: F.embedding_bag(i, w, o, mode=mode), weight, ids, offsets
 
 
+@kind
 def index_select(m):
-    x, dim = tensor_and_axis(m)
-    index = m.index(m.pick([], [m.count()], [m.count()]), x.shape[dim], narrow=True)
-
-    def call(x, index):
-        return torch.index_select(x, dim, index, out=None if x.requires_grad else x.new_empty(0))
-
-    return reading(x, dim, index, call)
+    shape = m.shape()
+    dim = m.axis(shape)
+    index = m.index(m.pick([], [0], [3], [70]), shape[dim], narrow=True)
+    return lambda x, i: x.index_select(dim, i), m.data(shape), index
 
 
+def _elements(m, distinct):
+    shape = m.shape()
+    dim = m.axis(shape)
+    within = [m.random.randint(1, size) for size in shape]
+    index = m.index(within, shape[dim], distinct=dim if distinct else None)
+    return m.data(shape), dim, index
+
+
+@kind
 def gather(m):
-    x, dim = tensor_and_axis(m)
-    index = m.index(resized(x, dim, m.count()), x.shape[dim], narrow=True, broadcast=True)
-    return reading(x, dim, index, lambda x, index: x.gather(dim, index))
+    x, dim, index = _elements(m, distinct=False)
+    return lambda x, i: x.gather(dim, i), x, index
 
 
-def sparse_gather(m):
-    x, dim = tensor_and_axis(m)
-    index = m.index(resized(x, dim, m.count()), x.shape[dim])
-    case = reading(x, dim, index, lambda x, index: x.gather(dim, index))
-    case.call = lambda x, index: x.gather(dim, index, sparse_grad=True)
-    return case
+@kind
+def scatter(m):
+    name, extra = m.pick(("scatter", ()), ("scatter_add", ()), ("scatter_reduce", ("sum",)))
+    x, dim, index = _elements(m, distinct=name == "scatter")
+    call = m.form(name)
+    if name == "scatter" and m.pick(0, 1):
+        return lambda x, i: call(x, dim, i, 0.5), x, index
+    return lambda x, i, source: call(x, dim, i, source, *extra), x, index, m.data(index.shape)
 
 
+@kind
+def slices(m):
+    name, extra = m.pick(("index_add", ()), ("index_copy", ()), ("index_reduce", ("prod",)))
+    shape = m.shape()
+    dim, call = m.axis(shape), m.form(name)
+    part = list(shape)
+    part[dim] = m.random.randint(1, shape[dim])
+    index = m.index([part[dim]], shape[dim], narrow=name == "index_add", distinct=0)
+    return lambda x, i, s: call(x, dim, i, s, *extra), m.data(shape), index, m.data(part)
+
+
+@kind
+def index_fill(m):
+    shape = m.shape()
+    dim, call = m.axis(shape), m.form("index_fill")
+    index = m.index([m.size()], shape[dim], wraps=True)
+    return lambda x, i: call(x, dim, i, -2), m.data(shape), index
+
+
+@kind
 def take(m):
-    x = m.floats(m.shape())
-    index = m.index([m.count(), 2], x.numel(), wraps=True, broadcast=True)
-
-    def oracle(x, index):
-        return with_spare(x.flatten(), 0).take(to_spare(index, x.numel(), True))
-
-    return Case([x], [index], torch.take, oracle)
+    shape = m.shape()
+    return torch.take, m.data(shape), m.index(m.shape(0), math.prod(shape), wraps=True)
 
 
+@kind
 def put(m):
-    x, count, accumulate = m.floats(m.shape()), m.count(), m.pick(False, True)
-    index = m.index([count], x.numel(), wraps=True)
-
-    def call(x, source, index):
-        return x.put(index, source, accumulate)
-
-    def oracle(x, source, index):
-        spare = call(with_spare(x.flatten(), 0), source, to_spare(index, x.numel(), True))
-        return spare[:-1].view(x.shape)
-
-    return Case([x, m.floats([count])], [index], call, oracle)
+    shape, call, count = m.shape(), m.form("put"), m.size()
+    index = m.index([count], math.prod(shape), wraps=True)
+    return lambda x, i, s: call(x, i, s, True), m.data(shape), index, m.data([count])
 
 
-def index_writes(m):
-    x, dim = tensor_and_axis(m)
-    count = m.count()
-    name = m.pick("index_add", "index_copy", "index_reduce", "index_fill")
-    wraps = name == "index_fill"
-    index = m.index([count], x.shape[dim], wraps=wraps, narrow=name == "index_add")
-    data = [x, m.floats(resized(x, dim, count))]
-    if name == "index_add":
-        return writing(m, name, data, dim, index, [], alpha=m.pick(1, -2.5))
-    if name == "index_reduce":
-        reduce = m.pick("prod", "mean", "amax", "amin")
-        return writing(m, name, data, dim, index, [reduce], include_self=m.pick(False, True))
-    if name == "index_fill":
-        if m.pick(False, True):
-            return writing(m, name, [x], dim, index, [2.5], wraps)
-        # PyTorch's gradient of the value takes no negative index.
-        index = torch.where(is_bad(index, x.shape[dim], wraps), index, index % x.shape[dim])
-        return writing(m, name, [x, m.floats([])], dim, index, [], wraps)
-    return writing(m, name, data, dim, index, [])
+def _subscript(m):
+    """Slices, masks and indices that broadcast, with the tensors apart."""
+    shape, count = m.shape(1, 4), m.pick(0, 1, 2, 3)
+    roles, tensors = [m.pick("slice", "index", "index", "mask") for _ in shape], []
+    for role, size in zip(roles, shape):
+        if role == "mask" and size >= count:
+            tensors.append(torch.arange(size) < count)
+        elif role != "slice":
+            within = m.pick([count], [1], [2, count], [2, 1])
+            tensors.append(m.index(within, size, wraps=True, narrow=True))
+
+    def key(given):
+        given = iter(given)
+        return tuple(slice(None) if role == "slice" else next(given) for role in roles)
+
+    return m.data(shape), key, tensors
 
 
-def scatters(m):
-    x, dim = tensor_and_axis(m)
-    shape = resized(x, dim, m.count())
-    index = m.index(shape, x.shape[dim], narrow=True, broadcast=True)
-    data = [x, m.floats(shape)]
-    kind = m.pick("scatter", "value", "scatter_add", "scatter_reduce", "scatter_reduce")
-    if kind == "value":
-        return writing(m, "scatter", [x], dim, index, [2.5])
-    if kind == "scatter_reduce":
-        reduce = m.pick("sum", "prod", "mean", "amax", "amin")
-        return writing(m, kind, data, dim, index, [reduce], include_self=m.pick(False, True))
-    return writing(m, kind, data, dim, index, [])
+@kind
+def subscript_read(m):
+    x, key, tensors = _subscript(m)
+    return lambda x, *given: x[key(given)], x, *tensors
 
 
-def subscript(m):
-    """x[...] and x[...] = values, with slices, masks and indices that broadcast together."""
-    x = m.floats([m.size() for _ in range(m.pick(1, 2, 3, 4))])
-    count = m.count()
-    kinds = [m.pick("slice", "index", "index", "mask") for _ in x.shape]
-    first = m.random.randrange(x.dim())
-    kinds[first] = "index"
-    dims, indices, key = [], [], []
-    for dim, (kind, size) in enumerate(zip(kinds, x.shape)):
-        key.append(slice(None))
-        if kind == "mask":
-            key[dim] = torch.arange(size) == m.random.randrange(size)
-        elif kind == "index":
-            shape = m.pick([count], [3, 1], [3, count], [1])
-            bad = dim == first or m.pick(False, True)
-            indices.append(m.index(shape, size, wraps=True, broadcast=True, may_be_bad=bad))
-            dims.append(dim)
+@kind
+def subscript_write(m):
+    x, key, tensors = _subscript(m)
 
-    def full(indices):
-        return tuple(dict(zip(dims, indices)).get(dim, part) for dim, part in enumerate(key))
-
-    def spare(x, indices):
-        safe = [to_spare(index, x.shape[dim], True) for dim, index in zip(dims, indices)]
-        for dim in dims:
-            x = with_spare(x, dim)
-        return x, safe
-
-    def read(x, *indices):
-        return x[full(indices)]
-
-    def read_oracle(x, *indices):
-        x, safe = spare(x, indices)
-        return read(x, *safe)
-
-    form = m.pick("read", "assign", "accumulate")
-    if form == "read":
-        return Case([x], indices, read, read_oracle)
-
-    def write(x, values, *indices):
-        if form == "accumulate":
-            parts = [None if isinstance(part, slice) else part for part in full(indices)]
-            return torch.ops.aten.index_put(x, parts, values, True)
-        x = x.clone()
-        x[full(indices)] = values
+    def write(x, *given):
+        x = x.clone() if x.requires_grad else x
+        x[key(given)] = -1.5
         return x
 
-    def write_oracle(x, values, *indices):
-        larger, safe = spare(x, indices)
-        return write(larger, values, *safe)[tuple(slice(size) for size in x.shape)]
-
-    shape = read_oracle(x, *indices).shape
-    return Case([x, m.floats(m.pick(shape, shape, []))], indices, write, write_oracle)
+    return write, x, *tensors
 
 
-def embedding(m):
-    rows = m.size()
-    index = m.index(m.pick([], [m.count()], [2, m.count()]), rows, narrow=True, broadcast=True)
-    sparse = index.dim() > 0 and m.pick(False, True)
-    options = {
-        "padding_idx": m.pick(None, 0, rows - 1),
-        "scale_grad_by_freq": not sparse and m.pick(False, True),
-    }
-    weight = m.floats([rows, m.size()])
-    case = reading(weight, 0, index, lambda weight, index: F.embedding(index, weight, **options))
-    case.call = lambda weight, index: F.embedding(index, weight, sparse=sparse, **options)
-    return case
+@kind
+def masked_scatter(m):
+    shape = m.shape()
+    mask = torch.rand([m.pick(1, size) for size in shape], generator=m.generator) < 0.6
+    count = int(mask.expand(shape).sum()) + (m.pick(-2, -1, 0) if m.risky else m.pick(0, 2))
+    return torch.masked_scatter, m.data(shape), mask, m.data([max(count, 0)])
 
 
-def embedding_bag(m):
-    rows, count, mode = m.size(), m.count(), m.pick("sum", "sum", "mean", "max")
-    index = m.index([count], rows, narrow=True)
-    offsets = torch.tensor([0, *sorted(m.random.choices(range(count + 1), k=m.pick(0, 1, 4)))])
-    last = m.pick(False, True)
-    offsets = (F.pad(offsets, (0, 1), value=count) if last else offsets).to(index.dtype)
-    options = {
-        "mode": mode,
-        "sparse": mode != "max" and m.pick(False, True),
-        "include_last_offset": last,
-        "padding_idx": m.pick(None, None, 0, rows - 1),
-    }
-    data = [m.floats([rows, m.size()])]
-    if mode == "sum" and m.pick(False, True):
-        data.append(m.floats([count]))
-
-    def bags(weight, weights, index, offsets):
-        weights = weights[0] if weights else None
-        return F.embedding_bag(index, weight, offsets, per_sample_weights=weights, **options)
-
-    def oracle(weight, *rest):
-        *weights, index = rest
-        good = ~is_bad(index, rows)
-        starts = F.pad(good.cumsum(0), (1, 0))[offsets].to(index.dtype)
-        return bags(weight, [w[good] for w in weights], index[good], starts)
-
-    return Case(data, [index], lambda w, *rest: bags(w, rest[:-1], rest[-1], offsets), oracle)
+@kind
+def nll_loss(m):
+    classes, rest, ignored = m.size(), m.shape(1, 4), m.pick(-100, -1, 0)
+    labels = m.index(rest, classes)
+    labels[(0,) * len(rest)] = m.pick(ignored, 0)
+    options = {"ignore_index": ignored, "reduction": m.pick("none", "sum")}
+    scores = m.data([rest[0], classes, *rest[1:]]).contiguous()
+    return lambda x, y: F.nll_loss(x, y, **options), scores, labels
 
 
-def losses(m):
+@kind
+def cross_entropy(m):
+    classes, count, smoothing = m.size(), m.pick(1, 4, 70), m.pick(0.0, 0.1)
+    weight = m.pick(None, torch.arange(1, classes + 1, dtype=m.dtype))
+
+    def loss(x, y):
+        given = None if weight is None else weight.to(x.device)
+        return F.cross_entropy(x, y, given, label_smoothing=smoothing)
+
+    return loss, m.data([count, classes]), m.index([count], classes)
+
+
+@kind
+def margin_losses(m):
+    classes, count = m.size(), m.size()
+    loss, within = m.pick(
+        (F.multi_margin_loss, [count]), (F.multilabel_margin_loss, [count, classes])
+    )
+    return loss, m.data([count, classes]), m.index(within, classes)
+
+
+@kind
+def binary_cross_entropy(m):
+    shape = m.shape(0)
+    good = torch.full(shape, 0.5, dtype=m.dtype)
+    return F.binary_cross_entropy, *m.pick((m.chances(shape), good), (good, m.chances(shape)))
+
+
+@kind
+def one_hot(m):
     classes = m.size()
-    shape = m.pick([], [m.count()], [m.count()], [2, m.count()], [2, 3, 2], [2, 2, 1, 3])
-    scores = m.floats([*shape[:1], classes, *shape[1:]]).contiguous()
-    ignore_index = m.pick(-100, 0, classes + 3)
-    labels = m.index(shape, classes).clone()
-    labels[(torch.rand(shape) < 0.2) & ~is_bad(labels, classes)] = ignore_index
-    loss = m.pick(F.nll_loss, F.cross_entropy, F.cross_entropy)
-    options = {
-        # Their sums are exact, since with smoothing any dispatch mode changes the order of one.
-        "weight": m.pick(None, torch.randint(1, 16, [classes]).to(m.dtype) / 8),
-        "reduction": m.pick("none", "sum", "mean"),
-        "ignore_index": ignore_index,
-    }
-    if loss is F.cross_entropy:
-        options["label_smoothing"] = m.pick(0.0, 0.1)
-
-    def call(scores, labels):
-        return loss(scores, labels, **options)
-
-    def oracle(scores, labels):
-        return call(scores, labels.masked_fill(is_bad(labels, classes), ignore_index))
-
-    return Case([scores], [labels], call, oracle)
+    labels = m.index(m.shape(0), classes).clamp(max=99)
+    given = m.pick(classes, classes, -1)
+    return lambda y: F.one_hot(y, given), labels
 
 
-KINDS = [
-    *(index_select, gather, sparse_gather, take, subscript, put, index_writes, scatters),
-    *(embedding, embedding_bag, losses),
-]
+@kind
+def unpool(m):
+    axes = m.pick(1, 2, 3)
+    within = [m.pick(1, 2) for _ in range(axes)]
+    count = math.prod(within)
+    index = m.index([2, 2, count], count * 2**axes, distinct=2).reshape(2, 2, *within)
+    call = getattr(F, f"max_unpool{axes}d")
+    return lambda x, i: call(x, i, 2), m.data(index.shape), index
+
+
+@kind
+def repeat_interleave(m):
+    count = m.size()
+    repeats = torch.randint(4, [count], generator=m.generator)
+    total = m.pick(None, int(repeats.sum()))
+    repeats = m.risk(repeats, -1, 0, 3)
+    return lambda x, n: x.repeat_interleave(n, output_size=total), m.data([count]), repeats
+
+
+@kind
+def segment_reduce(m):
+    lengths = torch.randint(1, 4, [m.size()], generator=m.generator)
+    data = m.data([int(lengths.sum()), 2])
+    return lambda x, n: torch.segment_reduce(x, "sum", lengths=n), data, m.risk(lengths, -1, 1, 2)
+
+
+@kind
+def sampling(m):
+    replace = m.pick(False, True)
+    draw = m.pick(
+        lambda p: torch.multinomial(p, 1, replace),
+        lambda p: torch.multinomial(p, 3, True),
+        lambda p: torch.bernoulli(p),
+        lambda p: torch.empty_like(p).bernoulli_(p),
+        lambda p: torch.poisson(p),
+        lambda p: torch.normal(0.0, p),
+        lambda p: torch.normal(torch.ones_like(p), p),
+    )
+    return lambda p: draw(p.detach()), m.chances(m.shape(1, 2))
+
+
+@kind
+def pivots(m):
+    rows = m.pick(1, 2, 4)
+    order = m.risk(torch.arange(1, rows + 1, dtype=torch.int32), -1, 0, 1, rows, rows + 1)
+    call = m.pick(
+        lambda lu, p: torch.lu_unpack(lu, p)[0], lambda lu, p: torch.linalg.lu_solve(lu, p, lu)
+    )
+    return lambda lu, p: call(lu.detach(), p), m.data([rows, rows]), order
+
+
+@kind
+def sparse_invariants(m):
+    dense = (torch.rand(m.size(), m.size(), generator=m.generator) < 0.7).float()
+    sparse = dense.to_sparse_csr()
+    offsets, columns = sparse.crow_indices().clone(), sparse.col_indices().clone()
+    m.risk(m.pick(offsets, columns), -1, 0, 1, 2, len(columns), dense.shape[1])
+
+    def build(offsets, columns):
+        values = torch.ones(len(columns), device=columns.device)
+        made = torch.sparse_csr_tensor(offsets, columns, values, dense.shape, check_invariants=True)
+        return made.to_dense()
+
+    return build, offsets, columns

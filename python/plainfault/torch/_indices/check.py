@@ -1,0 +1,79 @@
+"""A range that a tensor's elements must lie in, and its test in one wait for the device."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import chain
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+_FEW = 64
+"""Up to this many integers, copying them all is quicker than reducing them first."""
+
+
+class Check(NamedTuple):
+    operand: str
+    values: Tensor
+    low: float
+    high: float
+    """Both ends are good. NaN never is."""
+    size: int | None
+    noun: str
+    complaint: str
+    """A message is the noun, the first bad value with its position, and the complaint."""
+    tested: Tensor | None = None
+    """If given, this must lie in the range, and `values`, of the same shape, are only reported."""
+
+    @property
+    def subject(self) -> Tensor:
+        return self.values if self.tested is None else self.tested
+
+
+def compact(tensor: Tensor) -> Tensor:
+    """A view with size 1 on each broadcast axis."""
+    strides = tensor.stride()
+    if 0 not in strides:
+        return tensor
+    sizes = [size if step else min(size, 1) for size, step in zip(tensor.shape, strides)]
+    return tensor.as_strided(sizes, strides)
+
+
+def failures(checks: Sequence[Check]) -> list[Check]:
+    """Waits once for each device that the checks' tensors are on."""
+    if len(checks) == 1:
+        return [] if _passes(checks[0]) else [checks[0]]
+    by_device: dict[torch.device, list[Check]] = {}
+    for check in checks:
+        if check.subject.numel():
+            by_device.setdefault(check.subject.device, []).append(check)
+    failed = []
+    for group in by_device.values():
+        ends = torch.stack([end for check in group for end in _ends(check.subject)]).tolist()
+        for check, least, most in zip(group, ends[0::2], ends[1::2]):
+            if not (check.low <= least and most <= check.high):
+                failed.append(check)
+    return failed
+
+
+def _ends(tensor: Tensor) -> tuple[Tensor, Tensor]:
+    return torch.aminmax(compact(tensor))
+
+
+def _passes(check: Check) -> bool:
+    tensor = check.subject
+    count = tensor.numel()
+    if count == 0:
+        return True
+    # Python's min and max lose a NaN.
+    if count > _FEW or tensor.is_floating_point():
+        least, most = torch.stack(_ends(tensor)).tolist()
+    elif count == 1:
+        least = most = tensor.item()
+    else:
+        numbers = tensor.tolist()
+        for _ in range(tensor.dim() - 1):
+            numbers = [*chain(*numbers)]
+        least, most = min(numbers), max(numbers)
+    return bool(check.low <= least and most <= check.high)

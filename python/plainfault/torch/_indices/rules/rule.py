@@ -1,0 +1,66 @@
+"""The table of rules, and the words that they share."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+import torch
+
+from ..check import Check
+
+INDEX_TYPES = (torch.int64, torch.int32)
+
+Checks = TypeVar("Checks", bound=Callable[..., list[Check]])
+
+
+class Rule(NamedTuple):
+    label: str
+    checks: Callable[..., list[Check]]
+    index_error: bool
+    """Whether PyTorch can raise IndexError for this on the CPU."""
+    only_if: Callable[..., bool]
+    """Asked once a check has failed. False if PyTorch will reject the call by its shapes, in its
+    own words, or will never use the bad values."""
+    composite: bool
+
+
+RULES: dict[str, Rule] = {}
+
+
+def _always(*args: Any, **kwargs: Any) -> bool:
+    return True
+
+
+def rule(
+    names: str,
+    *,
+    label: str = "",
+    index_error: bool = False,
+    only_if: Callable[..., bool] = _always,
+    composite: bool = False,
+) -> Callable[[Checks], Checks]:
+    """Gives a rule to aten's operators, each named as "gather" or as "bernoulli.out"."""
+
+    def add(checks: Checks) -> Checks:
+        for name in names.split():
+            shown = label or name.partition(".")[0].lstrip("_")
+            RULES[name] = Rule(shown, checks, index_error, only_if, composite)
+        return checks
+
+    return add
+
+
+def counted(count: int, one: str, many: str) -> str:
+    return f"{count} {one if count == 1 else many}"
+
+
+def broadcast(*shapes: torch.Size) -> tuple[int, ...] | None:
+    """None if the shapes do not broadcast. torch.broadcast_shapes would import SymPy."""
+    result = []
+    for axis in range(-max(map(len, shapes)), 0):
+        sizes = {shape[axis] for shape in shapes if len(shape) >= -axis} - {1}
+        if len(sizes) > 1:
+            return None
+        result.append(sizes.pop() if sizes else 1)
+    return tuple(result)
