@@ -12,18 +12,30 @@ struct Cause {
 };
 
 // The values of MTLCommandBufferError, since no one SDK names them all for every system.
-constexpr std::int64_t out_of_memory = 8;
+enum Code : std::int64_t {
+  internal = 1,
+  timeout = 2,
+  page_fault = 3,
+  access_revoked = 4,
+  not_permitted = 7,
+  out_of_memory = 8,
+  invalid_resource = 9,
+  memoryless = 10,
+  device_removed = 11,
+  stack_overflow = 12,
+};
+
 constexpr Cause causes[] = {
-    {1, "Metal had an internal error"},
-    {2, "it ran for longer than the system allows"},
-    {3, "the GPU had a page fault"},
-    {4, "the system has revoked this process's access to the GPU", false},
-    {7, "this process may not use the GPU now"},
+    {internal, "Metal had an internal error"},
+    {timeout, "it ran for longer than the system allows"},
+    {page_fault, "the GPU had a page fault"},
+    {access_revoked, "the system has revoked this process's access to the GPU", false},
+    {not_permitted, "this process may not use the GPU now"},
     {out_of_memory, "the GPU ran out of memory"},
-    {9, "it used an invalid resource"},
-    {10, "the GPU ran out of room for a memoryless texture"},
-    {11, "the GPU was removed", false},
-    {12, "a kernel overflowed its stack"},
+    {invalid_resource, "it used an invalid resource"},
+    {memoryless, "the GPU ran out of room for a memoryless texture"},
+    {device_removed, "the GPU was removed", false},
+    {stack_overflow, "a kernel overflowed its stack"},
 };
 
 Cause cause_of(const CommandError& error) {

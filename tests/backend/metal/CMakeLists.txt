@@ -57,4 +57,9 @@ metal_compile_test(HeadersCompileUnderArc ${check} -fobjc-runtime=macosx-10.15 -
                    "${CMAKE_CURRENT_SOURCE_DIR}/arc_user.mm")
 metal_compile_test(DeviceQueriesCompileForIos ${check} -DTARGET_OS_OSX=0
                    "${PROJECT_SOURCE_DIR}/src/backend/metal/device.mm")
+if(PLAINFAULT_HEAVY_TESTS)
+  metal_compile_test(DoubleMatchesApplesDeclarations "${PLAINFAULT_PYTHON}" -B
+                     "${CMAKE_CURRENT_SOURCE_DIR}/declarations_test.py"
+                     "${PROJECT_BINARY_DIR}/downloads" ${check} -Wno-unused)
+endif()
 metal_compile_test(HeaderCompilesOffline "${CMAKE_OBJCXX_COMPILER}" @double/shader_flags ${offline})
