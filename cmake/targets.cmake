@@ -31,7 +31,8 @@ endfunction()
 
 # plainfault_library(NAME [SOURCES ...] [NEEDS package...])
 # Declares plainfault_NAME, which users link as plainfault::NAME. NEEDS lists the packages that the
-# installed package must find, besides Threads, before it offers the library.
+# installed package must find, besides Threads, before it offers the library. A package written as
+# NAME@MAJOR must have that major version.
 function(plainfault_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;NEEDS")
   set(target plainfault_${name})
@@ -95,6 +96,15 @@ function(plainfault_example name)
   set_target_properties(example_${name} PROPERTIES
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/examples/bin")
   plainfault_short_file_names(example_${name})
+endfunction()
+
+# plainfault_embed_text(TARGET FILE)
+# TARGET's sources can then include "FILE.text" as a string literal, and need no checkout to run.
+function(plainfault_embed_text target file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  file(READ "${file}" text)
+  file(CONFIGURE OUTPUT "${file}.text" CONTENT "R\"embedded(@text@)embedded\"\n" @ONLY)
+  target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 endfunction()
 
 # Reports then name the target's files alone, wherever the checkout is, and even if a compiler cache

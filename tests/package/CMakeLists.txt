@@ -27,6 +27,11 @@ list(JOIN features "," features)
 
 set(variables "BUILD=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}" "FEATURES=${features}"
               "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+if(TARGET plainfault::cuda)
+  find_package(CUDAToolkit QUIET)
+  list(APPEND variables "CUDA_VERSION=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"
+              "CUDA_ROOT=${CUDAToolkit_BIN_DIR}/..")
+endif()
 if(TARGET example_vendored)
   list(APPEND variables "EXAMPLE=$<TARGET_FILE:example_vendored>")
 endif()
@@ -40,6 +45,7 @@ function(package_test name)
     LABELS package TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT "${variables}")
 endfunction()
 
+package_test(cuda)
 package_test(hidden)
 package_test(installed)
 package_test(setup)

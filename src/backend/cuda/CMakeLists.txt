@@ -6,7 +6,7 @@ endif()
 
 # Always static: each copy of CUDA's runtime has its own last error, so this library must use the
 # program's copy. The program's CUDA_RUNTIME_LIBRARY picks that copy, as it does for nvcc.
-plainfault_library(cuda NEEDS CUDAToolkit
+plainfault_library(cuda NEEDS CUDAToolkit@${CUDAToolkit_VERSION_MAJOR}
   SOURCES STATIC allocator.cpp captures.cpp device.cpp status.cpp stream.cpp transport.cpp)
 set(runtime "$<UPPER_CASE:$<TARGET_PROPERTY:CUDA_RUNTIME_LIBRARY>>")
 target_link_libraries(plainfault_cuda PUBLIC CUDA::toolkit INTERFACE
@@ -17,8 +17,9 @@ target_link_libraries(plainfault_cuda PUBLIC CUDA::toolkit INTERFACE
 macro(plainfault_enable_nvcc)
   include(CheckLanguage)
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    # The oldest that CUDA 13 builds for. Newer devices compile its PTX when they load it.
-    set(CMAKE_CUDA_ARCHITECTURES 75 CACHE STRING "The GPUs that the project's kernels are built for")
+    # Code for Hopper, and PTX for the oldest that CUDA 13 builds for, which other GPUs compile.
+    set(CMAKE_CUDA_ARCHITECTURES "90-real;75-virtual" CACHE STRING
+        "The GPUs that the project's kernels are built for")
   endif()
   if(NOT DEFINED CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
     set(ENV{CUDACXX} "${CUDAToolkit_NVCC_EXECUTABLE}")

@@ -25,9 +25,24 @@ std::string why_no_device(cudaError_t status) {
          version_text(CUDART_VERSION);
 }
 
+// A call can keep its name and change its arguments between major versions, and then still links.
+// From 12 to 13, cudaStreamGetCaptureInfo and cudaGetDeviceProperties do.
+void require_matching_runtime() {
+  int linked = 0;
+  if (detail::taken(cudaRuntimeGetVersion(&linked)) != cudaSuccess) return;
+  if (linked / 1000 == CUDART_VERSION / 1000) return;
+  std::string text;
+  format_to(text,
+            "cannot use CUDA: plainfault was built with CUDA {}, and this program links the "
+            "runtime of CUDA {}; build both with one major version",
+            {version_text(CUDART_VERSION), version_text(linked)});
+  throw DriverError(text, cudaErrorNotSupported);
+}
+
 }  // namespace
 
 int device_count() {
+  require_matching_runtime();
   int count = 0;
   cudaError_t status = cudaGetDeviceCount(&count);
   if (status == cudaSuccess && count == 0) status = cudaErrorNoDevice;

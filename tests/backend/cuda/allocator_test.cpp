@@ -22,6 +22,25 @@ TEST_F(CudaAllocator, DriversRefusalIsExplainedAndLeavesNothingInTheLastError) {
   EXPECT_NE(allocator.allocate(Request::buffer("x", 1024)).data(), nullptr);
 }
 
+TEST_F(CudaAllocator, FullDeviceNamesItsHolderAndRecovers) {
+  Allocator allocator;
+  std::size_t available = 0, total = 0;
+  succeed(cudaMemGetInfo(&available, &total));
+  // One of these fits, and two together are past the device.
+  const std::size_t bytes = total / 20 * 11;
+  if (available < total / 20 * 12) GTEST_SKIP() << "other programs hold much of this device";
+  Allocation weights = allocator.allocate(Request::buffer("weights", bytes, here));
+  const Request cache = Request::buffer("cache", bytes, here);
+  const std::string message = thrown<AllocationError>([&] { (void)allocator.allocate(cache); });
+  EXPECT_THAT(message,
+              testing::ContainsRegex(
+                  "^cannot allocate \"cache\": it needs .*, and other allocations leave "));
+  EXPECT_THAT(message, testing::HasSubstr("cudaMalloc gave cudaErrorMemoryAllocation (2)\n"));
+  EXPECT_THAT(message, testing::HasSubstr("\n  holders  \"weights\" "));
+  weights = {};
+  EXPECT_NE(allocator.allocate(cache).data(), nullptr);
+}
+
 TEST_F(CudaAllocator, BufferMovesAndIsFreedOnce) {
   Allocator allocator;
   Allocation a = allocator.allocate(Request::buffer("a", 1024));

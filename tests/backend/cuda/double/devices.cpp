@@ -35,6 +35,11 @@ cudaError_t cudaDriverGetVersion(int* driverVersion) {
   return cudaSuccess;
 }
 
+cudaError_t cudaRuntimeGetVersion(int* runtimeVersion) {
+  *runtimeVersion = runtime.version;
+  return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int* count) {
   return call([&] {
     *count = 2;

@@ -54,6 +54,7 @@ struct Runtime {
   std::recursive_mutex mutex;
   /// What every call gives, as when there is no driver.
   cudaError_t unavailable = cudaSuccess;
+  int version = CUDART_VERSION;
   int driver_version = CUDART_VERSION;
   Gpu gpus[2];
   std::map<const void*, Block> blocks;

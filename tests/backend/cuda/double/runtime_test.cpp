@@ -20,7 +20,7 @@ class CudaRuntime : public OnDevice {
 
   ~CudaRuntime() override {
     runtime.unavailable = runtime.gpus[0].sticky = cudaSuccess;
-    runtime.driver_version = CUDART_VERSION;
+    runtime.version = runtime.driver_version = CUDART_VERSION;
   }
 };
 
@@ -44,6 +44,19 @@ TEST_F(CudaRuntime, MissingDeviceSaysWhatIsMissing) {
             none +
                 "cudaGetDeviceCount failed with cudaErrorDevicesUnavailable (46): CUDA-capable "
                 "device(s) is/are busy or unavailable");
+}
+
+TEST_F(CudaRuntime, RuntimeOfAnotherMajorVersionIsRefusedBeforeAnyOtherCall) {
+  runtime.version = 11080;
+  const std::string refusal =
+      "cannot use CUDA: plainfault was built with CUDA " + std::to_string(CUDART_VERSION / 1000) +
+      "." + std::to_string(CUDART_VERSION / 10 % 100) +
+      ", and this program links the runtime of CUDA 11.8; build both with one major version";
+  EXPECT_EQ(thrown<DriverError>([] { const Stream stream; }), refusal);
+  EXPECT_EQ(thrown<DriverError>([] { const Allocator allocator(0); }), refusal);
+  EXPECT_EQ(thrown<DriverError>([] { (void)profile(0); }), refusal);
+  runtime.version = CUDART_VERSION + 10;
+  EXPECT_EQ(device_count(), 2);
 }
 
 TEST_F(CudaRuntime, LaunchThatMeetsOtherCodesStickyErrorGivesTheReport) {
