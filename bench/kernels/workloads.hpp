@@ -33,6 +33,10 @@ struct Workload {
   std::vector<std::int32_t> offsets = {0};
 };
 
+/// How many launches a GPU gets to one wait, since a kernel takes it little longer than a wait
+/// does.
+inline constexpr int gpu_launches = 10;
+
 /// The text of kernels.inc.
 std::string kernel_source();
 
@@ -40,7 +44,8 @@ std::string kernel_source();
 using Prepare = std::function<std::function<void(Variant)>(const Workload&)>;
 
 /// For each kernel, registers "<backend>/<kernel>/over_unchecked" and ".../over_silent", whose
-/// "ratio" is the checked variant's time over that one's, and then their geometric means.
+/// "ratio" is the checked variant's time over that one's, and then ".../geometric_mean/...",
+/// which has the Slowdowns' mean as its "ratio", and their "worst" with that kernel as its label.
 bool register_kernel_benchmarks(const std::string& backend, const Prepare& prepare);
 
 }  // namespace plainfault::bench

@@ -6,7 +6,7 @@ plainfault_benchmark(vulkan_kernels SOURCES kernels.cpp
                      LIBRARIES plainfault::vulkan plainfault_bench_kernels)
 target_include_directories(bench_vulkan_kernels PRIVATE "${PROJECT_SOURCE_DIR}/tests")
 target_compile_definitions(bench_vulkan_kernels PRIVATE
-  "SHADERS=\"${CMAKE_CURRENT_BINARY_DIR}/bench_vulkan_kernels_shaders/\"")
+  "SHADERS=\"${CMAKE_CURRENT_BINARY_DIR}/bench_vulkan_kernels_shaders\"")
 
 set(unchecked -DCHECKED=0)
 set(silent -DCHECKED=1 -DPF_REPORTING=0)

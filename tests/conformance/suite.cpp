@@ -1,14 +1,13 @@
 #include "conformance/suite.hpp"
 
 #include <algorithm>
-#include <fstream>
-#include <iterator>
 
 namespace plainfault::conformance {
 
 std::string kernel_source() {
-  std::ifstream file(KERNELS_FILE);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return
+#include "kernels.inc.text"
+      ;
 }
 
 std::uint32_t line_of(const std::string& site) {

@@ -1,6 +1,7 @@
 #include <plainfault/backend/vulkan/context.hpp>
 #include <plainfault/fault/error.hpp>
 
+#include <algorithm>
 #include <vector>
 
 #include "backend/vulkan/instance.hpp"
@@ -9,8 +10,18 @@
 namespace plainfault::vulkan {
 namespace {
 
+int rank(VkPhysicalDevice device) {
+  VkPhysicalDeviceProperties about;
+  vkGetPhysicalDeviceProperties(device, &about);
+  if (about.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU) return 0;
+  return about.deviceType == VK_PHYSICAL_DEVICE_TYPE_CPU ? 2 : 1;
+}
+
 Queue find_compute_family(VkInstance instance) {
-  for (VkPhysicalDevice device : detail::physical_devices(instance)) {
+  std::vector<VkPhysicalDevice> devices = detail::physical_devices(instance);
+  std::stable_sort(devices.begin(), devices.end(),
+                   [](VkPhysicalDevice a, VkPhysicalDevice b) { return rank(a) < rank(b); });
+  for (VkPhysicalDevice device : devices) {
     std::uint32_t count = 0;
     vkGetPhysicalDeviceQueueFamilyProperties(device, &count, nullptr);
     std::vector<VkQueueFamilyProperties> families(count);

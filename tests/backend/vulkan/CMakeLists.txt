@@ -6,7 +6,7 @@ plainfault_test(vulkan_test LABEL vulkan
   SOURCES allocator_test.cpp checks_test.cpp conformance_test.cpp pools_test.cpp stream_test.cpp
           validated.cpp
   LIBRARIES plainfault::vulkan plainfault_conformance allocator_conformance)
-set(shaders "SHADERS=\"${CMAKE_CURRENT_BINARY_DIR}/vulkan_test_shaders/\"")
+set(shaders "SHADERS=\"${CMAKE_CURRENT_BINARY_DIR}/vulkan_test_shaders\"")
 target_compile_definitions(vulkan_test PRIVATE "${shaders}")
 
 set(names_file "${PROJECT_SOURCE_DIR}/tests/conformance/kernel_names.inc")

@@ -15,7 +15,7 @@ std::vector<int> run(const VkPhysicalDeviceFeatures& features, const std::string
   const Validated context(features);
   const Buffer<T> input(context.queue(), inputs);
   const Buffer<int> result(context.queue(), std::vector<int>(results));
-  const Kernel kernel(context.queue().device, read_shader(SHADERS + shader));
+  const Kernel kernel(context.queue().device, read_shader(SHADERS, shader));
   Recorder recorder(context.queue());
   Stream stream(context.queue());
   VkCommandBuffer commands = recorder.begin();

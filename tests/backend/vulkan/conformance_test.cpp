@@ -26,7 +26,7 @@ class VulkanDevice final : public Device {
     const auto group = static_cast<std::uint32_t>(grid.group != 0    ? grid.group
                                                   : grid.x % 32 == 0 ? 32
                                                                      : 1);
-    const auto code = read_shader(SHADERS + name + ending_ + ".spv");
+    const auto code = read_shader(SHADERS, name + ending_ + ".spv");
     const Kernel& kernel =
         kernels_.try_emplace({name, group}, queue_.device, code, group).first->second;
     VkCommandBuffer commands = recorder_.begin();

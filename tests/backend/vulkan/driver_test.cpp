@@ -15,6 +15,8 @@ struct Pretence {
   VkResult submission = VK_SUCCESS;
   VkResult wait = VK_SUCCESS;
   bool has_budget = false;
+  /// If set, devices of these types are listed ahead of the real one, which then has the last type.
+  std::vector<VkPhysicalDeviceType> device_types;
 } pretence;
 
 std::vector<VkBuffer> buffers_in_barriers;
@@ -51,6 +53,21 @@ TEST_F(VulkanDriver, BudgetExtensionShowsThatOthersHoldTheMemory) {
           "  in use   0 bytes of 1.0 GiB")));
   pretence = {};
   EXPECT_NO_THROW(static_cast<void>(allocator.allocate(Request::buffer("x", 64 * mib))));
+}
+
+// Only the real device has queues to ask for, so a context that tried another would crash.
+TEST_F(VulkanDriver, ContextPrefersAGpuToTheDevicesAheadOfIt) {
+  using Types = std::vector<VkPhysicalDeviceType>;
+  constexpr auto cpu = VK_PHYSICAL_DEVICE_TYPE_CPU;
+  constexpr auto integrated = VK_PHYSICAL_DEVICE_TYPE_INTEGRATED_GPU;
+  for (const Types& types :
+       {Types{cpu, integrated}, Types{integrated, cpu, VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU}}) {
+    pretence.device_types = types;
+    const Context context;
+    VkPhysicalDeviceProperties about;
+    vkGetPhysicalDeviceProperties(context.queue().physical_device, &about);
+    EXPECT_EQ(about.deviceType, types.back());
+  }
 }
 
 TEST_F(VulkanDriver, RefusalThatIsNotAboutMemoryIsADriverError) {
@@ -129,6 +146,32 @@ using plainfault::vulkan::test::mib;
 using plainfault::vulkan::test::pretence;
 
 #define LOADER(name) reinterpret_cast<PFN_##name>(dlsym(RTLD_NEXT, #name))
+
+// A pretended device's handle is the address of its type.
+VkResult vkEnumeratePhysicalDevices(VkInstance instance, uint32_t* pPhysicalDeviceCount,
+                                    VkPhysicalDevice* pPhysicalDevices) {
+  auto& types = pretence.device_types;
+  if (types.empty()) {
+    return LOADER(vkEnumeratePhysicalDevices)(instance, pPhysicalDeviceCount, pPhysicalDevices);
+  }
+  *pPhysicalDeviceCount = static_cast<uint32_t>(types.size());
+  if (pPhysicalDevices == nullptr) return VK_SUCCESS;
+  for (std::size_t i = 0; i + 1 < types.size(); ++i) {
+    *pPhysicalDevices++ = reinterpret_cast<VkPhysicalDevice>(&types[i]);
+  }
+  uint32_t one = 1;
+  return LOADER(vkEnumeratePhysicalDevices)(instance, &one, pPhysicalDevices);
+}
+
+void vkGetPhysicalDeviceProperties(VkPhysicalDevice physicalDevice,
+                                   VkPhysicalDeviceProperties* pProperties) {
+  for (VkPhysicalDeviceType& type : pretence.device_types) {
+    pProperties->deviceType = type;
+    if (physicalDevice == reinterpret_cast<VkPhysicalDevice>(&type)) return;
+  }
+  LOADER(vkGetPhysicalDeviceProperties)(physicalDevice, pProperties);
+  if (!pretence.device_types.empty()) pProperties->deviceType = pretence.device_types.back();
+}
 
 VkResult vkAllocateMemory(VkDevice device, const VkMemoryAllocateInfo* pAllocateInfo,
                           const VkAllocationCallbacks* pAllocator, VkDeviceMemory* pMemory) {

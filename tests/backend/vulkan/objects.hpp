@@ -4,6 +4,7 @@
 #include <plainfault/vulkan.hpp>
 
 #include <algorithm>
+#include <cstdlib>
 #include <cstring>
 #include <fstream>
 #include <string>
@@ -17,7 +18,11 @@ using detail::blank;
 using detail::make;
 using detail::require;
 
-inline std::vector<std::uint32_t> read_shader(const std::string& path) {
+/// From the folder that the build put it in, or from PLAINFAULT_SHADERS for a program that has
+/// moved.
+inline std::vector<std::uint32_t> read_shader(const char* built_in, const std::string& name) {
+  const char* moved = std::getenv("PLAINFAULT_SHADERS");
+  const std::string path = (moved != nullptr ? moved : built_in) + ("/" + name);
   std::ifstream file(path, std::ios::binary | std::ios::ate);
   if (!file) throw std::runtime_error("cannot read " + path);
   const std::streamsize bytes = file.tellg();

@@ -45,7 +45,7 @@ class VulkanStream : public testing::Test {
   const Queue& queue_ = context_.queue();
   Buffer<int> input_{queue_, {0, 0, 1, 2, 3, 3, 2, 1, 0}};
   Buffer<int> result_{queue_, std::vector<int>(8)};
-  Kernel gather_{queue_.device, read_shader(SHADERS "own_gather.spv")};
+  Kernel gather_{queue_.device, read_shader(SHADERS, "own_gather.spv")};
   Recorder recorder_{queue_};
   VkCommandBuffer commands_ = VK_NULL_HANDLE;
   Stream stream_{queue_};
@@ -104,9 +104,9 @@ TEST_F(VulkanStream, NoFailureIsLostWhileAnotherThreadSubmits) {
 }
 
 TEST_F(VulkanStream, ShaderThatSkippedThePassSaysSoThoughItsChecksHold) {
-  const Kernel unprocessed(queue_.device, read_shader(SHADERS "own_gather.raw"));
+  const Kernel unprocessed(queue_.device, read_shader(SHADERS, "own_gather.raw"));
   // The layer objects too, since the shader still has its debugPrintfEXT.
-  EXPECT_FALSE(context_.take_complaints().empty());
+  EXPECT_EQ(context_.take_complaints().empty(), !Validated::has_layer());
   const Tag tag = record({"lookup", {"main.cpp", 31}}, unprocessed);
   submit();
   EXPECT_EQ(to_string(stream_.try_synchronize()),
@@ -117,6 +117,7 @@ TEST_F(VulkanStream, ShaderThatSkippedThePassSaysSoThoughItsChecksHold) {
 
 // Without this, a silent layer would prove nothing.
 TEST_F(VulkanStream, ValidationLayerSeesAHazardOnTheChannel) {
+  if (!Validated::has_layer()) GTEST_SKIP() << "PLAINFAULT_NO_VALIDATION is set";
   VkCommandBuffer commands = recorder_.begin();
   dispatch(commands, gather_, stream_);
   vkCmdFillBuffer(commands, stream_.channel().buffer, 0, 4, 0);

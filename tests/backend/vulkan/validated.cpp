@@ -2,13 +2,21 @@
 
 #include <gtest/gtest.h>
 
+#include <cstdlib>
+
 #include "backend/vulkan/status.hpp"
 
 namespace plainfault::vulkan::test {
 
 using detail::blank;
 
+bool Validated::has_layer() { return std::getenv("PLAINFAULT_NO_VALIDATION") == nullptr; }
+
 Validated::Validated(const VkPhysicalDeviceFeatures& features) {
+  if (!has_layer()) {
+    context_ = std::make_unique<Context>(features);
+    return;
+  }
   auto listener = blank<VkDebugUtilsMessengerCreateInfoEXT>(
       VK_STRUCTURE_TYPE_DEBUG_UTILS_MESSENGER_CREATE_INFO_EXT);
   listener.messageSeverity = VK_DEBUG_UTILS_MESSAGE_SEVERITY_WARNING_BIT_EXT |
@@ -56,6 +64,7 @@ std::vector<std::string> Validated::take_complaints() {
 }
 
 Validated::~Validated() {
+  if (messenger_ == VK_NULL_HANDLE) return;
   reinterpret_cast<PFN_vkDestroyDebugUtilsMessengerEXT>(vkGetInstanceProcAddr(
       instance(), "vkDestroyDebugUtilsMessengerEXT"))(instance(), messenger_, nullptr);
   context_.reset();

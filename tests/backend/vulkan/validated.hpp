@@ -13,6 +13,10 @@ class Validated {
  public:
   explicit Validated(const VkPhysicalDeviceFeatures& features = {});
 
+  /// False if PLAINFAULT_NO_VALIDATION is set, for a machine without the layer. Otherwise its
+  /// absence fails every test.
+  [[nodiscard]] static bool has_layer();
+
   [[nodiscard]] const Queue& queue() const { return context_->queue(); }
   [[nodiscard]] VkInstance instance() const { return context_->instance(); }
 

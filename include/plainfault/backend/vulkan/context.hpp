@@ -6,7 +6,8 @@
 
 namespace plainfault::vulkan {
 
-/// An instance, the first device that can compute, and a queue, for a program that has none yet.
+/// An instance, a device that can compute, and a queue, for a program that has none yet. It prefers
+/// a discrete GPU, and takes a driver that runs on the CPU only if there is no other.
 class Context {
  public:
   /// The device gets `features` and no extension. The instance is for Vulkan 1.1, unless `instance`
