@@ -11,6 +11,7 @@
 #include <string>
 
 #include "support/interleave.hpp"
+#include "support/slowdowns.hpp"
 
 namespace {
 
@@ -83,17 +84,24 @@ int main() {
 
   std::printf("%-16s %10s %12s %12s %14s\n", "kernel", "native ms", "run/native", "--no-proofs",
               "Oclgrind/run");
-  double logs[3] = {};
+  plainfault::bench::Slowdowns with_proofs, without_proofs;
+  double oclgrind_logs = 0;
   for (const std::string& task : tasks) {
     const auto times = take_turns({&native, &checked, &unproved}, task, 61);
     const double ratios[3] = {times[1] / times[0], times[2] / times[0],
                               oclgrind.seconds(task) / times[1]};
-    std::printf("%-16s %10.2f %12.2f %12.2f %14.0f\n", task.substr(0, task.find(' ')).c_str(),
-                times[0] * 1e3, ratios[0], ratios[1], ratios[2]);
-    for (int i = 0; i < 3; ++i) logs[i] += std::log(ratios[i]) / static_cast<double>(tasks.size());
+    const std::string kernel = task.substr(0, task.find(' '));
+    std::printf("%-16s %10.2f %12.2f %12.2f %14.0f\n", kernel.c_str(), times[0] * 1e3, ratios[0],
+                ratios[1], ratios[2]);
+    with_proofs.add(kernel, ratios[0]);
+    without_proofs.add(kernel, ratios[1]);
+    oclgrind_logs += std::log(ratios[2]);
   }
-  std::printf("%-27s %12.2f %12.2f %14.0f\n", "geometric mean", std::exp(logs[0]),
-              std::exp(logs[1]), std::exp(logs[2]));
+  std::printf("%-27s %12.2f %12.2f %14.0f\n", "geometric mean", with_proofs.mean(),
+              without_proofs.mean(), std::exp(oclgrind_logs / with_proofs.count()));
+  std::printf("%-27s %12.2f %12.2f  (%s, %s)\n", "worst", with_proofs.worst(),
+              without_proofs.worst(), with_proofs.worst_kernel().c_str(),
+              without_proofs.worst_kernel().c_str());
   const auto builds = take_turns({&native, &checked}, "build", 15);
   std::printf("a cached build takes %.1f ms natively, and %.1f ms under run\n", builds[0] * 1e3,
               builds[1] * 1e3);

@@ -26,8 +26,7 @@ class OnDevice {
         ints_(upload(w.ints)),
         offsets_(upload(w.offsets)) {}
 
-  /// Ten launches to a wait, since these kernels take a GPU little longer than the wait does.
-  FaultReport run_checked(CudaKernel kernel, int size, int launches = 10) {
+  FaultReport run_checked(CudaKernel kernel, int size, int launches = gpu_launches) {
     for (int i = 0; i < launches; ++i) {
       stream_.launch("kernel", [&](Channel faults) { return start(kernel, size, faults); });
     }
@@ -36,7 +35,7 @@ class OnDevice {
 
   /// This pays for nothing of the library's, not even a stream.
   void run_bare(CudaKernel kernel, int size) {
-    for (int i = 0; i < 10; ++i) require(start(kernel, size, {}), "cudaLaunchKernel");
+    for (int i = 0; i < gpu_launches; ++i) require(start(kernel, size, {}), "cudaLaunchKernel");
     require(cudaStreamSynchronize(stream_.get()), "cudaStreamSynchronize");
   }
 

@@ -1,14 +1,12 @@
 #include "kernels/workloads.hpp"
 
 #include <algorithm>
-#include <cmath>
-#include <fstream>
-#include <iterator>
 #include <memory>
 #include <numeric>
 #include <random>
 
 #include "support/interleave.hpp"
+#include "support/slowdowns.hpp"
 
 namespace plainfault::bench {
 namespace {
@@ -100,7 +98,7 @@ Workload make_workload(const std::string& kernel) {
 
 void register_comparison(const std::string& backend, const Prepare& prepare, Variant baseline) {
   const std::string suffix = baseline == Variant::unchecked ? "/over_unchecked" : "/over_silent";
-  const auto logs = std::make_shared<std::vector<double>>();
+  const auto slowdowns = std::make_shared<Slowdowns>();
   for (const std::string kernel : {"gather", "index_put", "embedding", "embedding_bag",
                                    "scatter_add", "nll_loss", "csr_product", "sampling"}) {
     const auto compare = [=](benchmark::State& state) {
@@ -109,7 +107,7 @@ void register_comparison(const std::string& backend, const Prepare& prepare, Var
       const Comparison times = interleave(
           state, [&] { run(baseline); }, [&] { run(Variant::checked); });
       state.counters["checked_ms"] = times.measured * 1e3;
-      logs->push_back(std::log(times.ratio));
+      slowdowns->add(kernel, times.ratio);
     };
     std::string name = backend + "/";
     name.append(kernel).append(suffix);
@@ -117,12 +115,14 @@ void register_comparison(const std::string& backend, const Prepare& prepare, Var
         ->Iterations(rounds)
         ->Unit(benchmark::kMillisecond);
   }
-  const auto summarise = [logs](benchmark::State& state) {
+  const auto summarise = [slowdowns](benchmark::State& state) {
+    if (slowdowns->count() == 0) return state.SkipWithError("no kernel was timed");
     while (state.KeepRunning()) {
     }
-    const auto kernels = static_cast<double>(logs->size());
-    state.counters["kernels"] = kernels;
-    state.counters["ratio"] = std::exp(std::accumulate(logs->begin(), logs->end(), 0.0) / kernels);
+    state.counters["kernels"] = slowdowns->count();
+    state.counters["ratio"] = slowdowns->mean();
+    state.counters["worst"] = slowdowns->worst();
+    state.SetLabel(slowdowns->worst_kernel());
   };
   benchmark::RegisterBenchmark((backend + "/geometric_mean" + suffix).c_str(), summarise)
       ->Iterations(1);
@@ -131,8 +131,9 @@ void register_comparison(const std::string& backend, const Prepare& prepare, Var
 }  // namespace
 
 std::string kernel_source() {
-  std::ifstream file(KERNELS_FILE);
-  return {std::istreambuf_iterator<char>(file), {}};
+  return
+#include "kernels.inc.text"
+      ;
 }
 
 bool register_kernel_benchmarks(const std::string& backend, const Prepare& prepare) {

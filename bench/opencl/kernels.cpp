@@ -3,6 +3,7 @@
 
 #include "backend/opencl/objects.hpp"
 #include "kernels/workloads.hpp"
+#include "support/opencl_device.hpp"
 
 namespace plainfault::bench {
 namespace {
@@ -48,12 +49,14 @@ class Kernels {
     cl_kernel kernel = kernels_.at(variant).get();
     const std::size_t group = 256;
     if (variant == Variant::unchecked) {
-      opencl::detail::require(clEnqueueNDRangeKernel(stream_.queue(), kernel, 1, nullptr, &threads_,
-                                                     &group, 0, nullptr, nullptr),
-                              "clEnqueueNDRangeKernel");
+      for (int i = 0; i < launches_; ++i) {
+        opencl::detail::require(clEnqueueNDRangeKernel(stream_.queue(), kernel, 1, nullptr,
+                                                       &threads_, &group, 0, nullptr, nullptr),
+                                "clEnqueueNDRangeKernel");
+      }
       clFinish(stream_.queue());
     } else {
-      stream_.launch("kernel", kernel, threads_, group);
+      for (int i = 0; i < launches_; ++i) stream_.launch("kernel", kernel, threads_, group);
       stream_.synchronize();
     }
   }
@@ -61,6 +64,7 @@ class Kernels {
  private:
   std::size_t threads_;
   opencl::Stream stream_{opencl::default_queue().get()};
+  int launches_ = is_gpu(device_of(stream_.queue())) ? gpu_launches : 1;
   Handle<cl_mem> buffers_[5];
   std::map<Variant, Handle<cl_kernel>> kernels_;
 };
@@ -72,3 +76,11 @@ const bool registered = register_kernel_benchmarks("opencl", [](const Workload& 
 
 }  // namespace
 }  // namespace plainfault::bench
+
+int main(int argc, char** argv) {
+  using namespace plainfault;
+  const DeviceProfile device = opencl::profile(bench::device_of(opencl::default_queue().get()));
+  benchmark::AddCustomContext("device", device.name + "; " + device.source);
+  benchmark::Initialize(&argc, argv);
+  benchmark::RunSpecifiedBenchmarks();
+}
