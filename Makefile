@@ -1,7 +1,7 @@
 # Thin wrappers over the CMake presets. Pass options as CMAKE_FLAGS="-DPLAINFAULT_WERROR=ON".
 CMAKE_FLAGS ?=
 
-.PHONY: all demo test test-all lint bench deb clean
+.PHONY: all demo test test-all lint bench gpu-kit deb clean
 .NOTPARALLEL:
 
 all:
@@ -19,7 +19,7 @@ test:
 	ctest --preset default
 
 test-all:
-	@scripts/setup build test all
+	@scripts/setup build test all kit
 	for preset in asan tsan; do \
 	  cmake --preset $$preset $(CMAKE_FLAGS) && cmake --build --preset $$preset && \
 	  ctest --preset $$preset || exit 1; \
@@ -38,9 +38,19 @@ bench:
 	@scripts/setup build test all
 	cmake --preset bench $(CMAKE_FLAGS)
 	cmake --build --preset default
-	for program in build/bench/bin/*; do $$program || exit 1; done
+	for program in build/bench/bin/*; do \
+	  [ $$program = build/bench/bin/opencl_kernels ] || $$program || exit 1; \
+	done
+	for driver in pocl rusticl intel; do \
+	  scripts/with-driver $$driver build/bench/bin/opencl_kernels || [ $$? = 77 ] || exit 1; \
+	done
 	build/venv/bin/python bench/page/million.py build/bin/plainfault
 	build/venv/bin/python bench/vendor/compile.py
+
+gpu-kit:
+	@scripts/setup build test kit
+	cmake --preset kit $(CMAKE_FLAGS)
+	cmake --build --preset default --target gpu_kit
 
 deb: all
 	@scripts/setup deb

@@ -1,0 +1,89 @@
+# The target gpu_kit makes gpu-kit/ in the build folder, from this build's own programs.
+set(kit "${PROJECT_BINARY_DIR}/gpu-kit")
+set(in_kit COMPONENT gpu_kit EXCLUDE_FROM_ALL)
+set(PLAINFAULT_KIT_PYTHON "${PROJECT_SOURCE_DIR}/build/venvs/bindings/bin/python" CACHE FILEPATH
+    "A Python with nanobind, of the version that the GPU kit's machine has")
+
+plainfault_program(which_device SOURCES programs/which_device.cpp LIBRARIES plainfault::plainfault)
+target_include_directories(which_device PRIVATE "${PROJECT_SOURCE_DIR}/src"
+                                                "${PROJECT_SOURCE_DIR}/bench")
+foreach(api cuda opencl vulkan)
+  if(TARGET plainfault::${api})
+    string(TOUPPER WITH_${api} definition)
+    target_compile_definitions(which_device PRIVATE ${definition})
+    target_link_libraries(which_device PRIVATE plainfault::${api})
+  endif()
+endforeach()
+
+if(TARGET plainfault::cuda)
+  find_package(CUDAToolkit QUIET)
+  plainfault_enable_nvcc()
+  # It reads the driver's log, which came with CUDA 12.9.
+  if(PLAINFAULT_NVCC_WORKS AND CUDAToolkit_VERSION VERSION_GREATER_EQUAL 12.9)
+    plainfault_program(cuda_markers SOURCES programs/cuda_markers.cu LIBRARIES CUDA::cuda_driver)
+  endif()
+endif()
+
+# What the parts in gpu_kit/parts.py run and read.
+set(programs
+  plainfault_cli which_device cuda_markers example_cuda_graph
+  cuda_gpu_test cuda_double_test vulkan_test opencl_test opencl_allocator_test
+  bench_cuda_kernels bench_opencl_kernels bench_vulkan_kernels)
+set(folders bench/python examples/python examples/torch_extension tests/python)
+
+add_custom_target(gpu_kit
+  COMMAND "${CMAKE_COMMAND}" -E rm -rf "${kit}"
+  COMMAND "${CMAKE_COMMAND}" --install "${CMAKE_CURRENT_BINARY_DIR}" --component gpu_kit
+          --prefix "${kit}" --strip
+  VERBATIM)
+set(CMAKE_INSTALL_MESSAGE NEVER)
+
+foreach(program IN LISTS programs)
+  if(NOT TARGET ${program})
+    message(STATUS "plainfault: the GPU kit will lack ${program}, which this build leaves out")
+    continue()
+  endif()
+  add_dependencies(gpu_kit ${program})
+  install(TARGETS ${program} RUNTIME DESTINATION bin ${in_kit})
+  if(program MATCHES "vulkan")
+    get_target_property(folder ${program} BINARY_DIR)
+    install(DIRECTORY "${folder}/${program}_shaders/" DESTINATION shaders ${in_kit}
+            FILES_MATCHING PATTERN "*.spv" PATTERN "own_*.raw")
+  endif()
+endforeach()
+
+foreach(folder IN LISTS folders)
+  install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION ${folder} ${in_kit}
+          REGEX "/(__pycache__|CMakeLists.txt|torch_extension/build)$" EXCLUDE)
+endforeach()
+install(DIRECTORY gpu_kit DESTINATION python ${in_kit} PATTERN __pycache__ EXCLUDE)
+install(PROGRAMS check DESTINATION . ${in_kit})
+install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/docs/gpu-kit.md"
+        DESTINATION . ${in_kit})
+
+# A build has bindings for one version of Python, so the kit's get a build of their own.
+set(bindings "${CMAKE_CURRENT_BINARY_DIR}/bindings")
+if(EXISTS "${PLAINFAULT_KIT_PYTHON}")
+  include(ExternalProject)
+  ExternalProject_Add(gpu_kit_bindings
+    SOURCE_DIR "${PROJECT_SOURCE_DIR}"
+    BINARY_DIR "${bindings}"
+    CMAKE_ARGS "-DPLAINFAULT_PYTHON=${PLAINFAULT_KIT_PYTHON}" -DPLAINFAULT_PYTHON_PACKAGE=ON
+               -DPLAINFAULT_OPTIONAL=OFF -DPLAINFAULT_RECORD=AUTO -DPLAINFAULT_TOOLS=OFF
+               -DPLAINFAULT_EXAMPLES=OFF "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
+               "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}"
+    BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target plainfault_python
+    INSTALL_COMMAND ""
+    BUILD_ALWAYS ON
+    EXCLUDE_FROM_ALL ON)
+  add_dependencies(gpu_kit gpu_kit_bindings)
+else()
+  message(STATUS "plainfault: the GPU kit will lack Python bindings, since "
+                 "${PLAINFAULT_KIT_PYTHON} was not found (run `scripts/setup kit`)")
+endif()
+
+# NVIDIA's Vulkan driver opens this loader by name, so no program shows that it needs it.
+find_file(PLAINFAULT_EGL_LOADER libEGL.so.1 PATHS /usr/lib/${CMAKE_LIBRARY_ARCHITECTURE} /usr/lib64
+                                                  /usr/lib NO_DEFAULT_PATH)
+configure_file(finish.cmake.in finish.cmake @ONLY)
+install(SCRIPT "${CMAKE_CURRENT_BINARY_DIR}/finish.cmake" ${in_kit})

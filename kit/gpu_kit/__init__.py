@@ -1,0 +1,1 @@
+"""Runs the parts of the GPU kit. parts.py lists them."""

@@ -1,0 +1,74 @@
+"""The parts, in the order in which they run. kit/CMakeLists.txt lists the files that they use."""
+
+from .checks import Benchmark, GoogleTest, Prints, Pytest, Starts
+from .job import KIT
+from .part import Part
+
+FILLS_THE_GPU = "CudaAllocator.*"
+TIMED = "over_unchecked|flood|^cuda/"
+ONE_TIMED = "(nll_loss|geometric_mean)/over_unchecked"
+
+GATHER = str(KIT / "examples/python/cupy_gather.py")
+GATHERED = (
+    r"index 100 at position 2 is out of bounds for dimension 0 with size 100\n"
+    r"  at       gather, gather.cu:5\n"
+    r"  failed   once, in thread \(%d, 0, 0\)\n"
+    r'  launch   #1 "embedding"\n'
+    r"\[3.0, 5.0, 99.0\]"
+)
+REPLAYED = (
+    r"token 17 is fine\n"
+    r"error: index 50256 is out of bounds for dimension 0 with size 32000\n(  .*\n)+"
+    r"token 42 is fine\n"
+    r'error: cannot allocate "scores" float16\(32, 131072, 131072\): it needs 1.0 TiB'
+)
+MARKERS = [(["bin/cuda_markers", "cost"], r"200000 cycles graph marker every 16: ")] + [
+    (["bin/cuda_markers", mode, fault], f"{mode} {fault}: cudaError")
+    for mode in ("plain", "pdl", "streams", "graph")
+    for fault in ("read", "write", "assert")
+]
+
+EXTENSION = "tests/python/torch/extension_test.py"
+EXPLAIN = ["python", str(KIT / "bench/python/torch/explain.py"), "--device"]
+
+# fmt: off
+PARTS = [
+    Part("cuda", "both conformance suites, streams and graphs on CUDA", "cuda", 110,
+         GoogleTest(["bin/cuda_gpu_test"], f"-{FILLS_THE_GPU}"),
+         GoogleTest(["bin/cuda_double_test"], f"-{FILLS_THE_GPU}"), shares=True),
+    Part("vulkan", "both conformance suites and the stream's tests on Vulkan", "vulkan", 110,
+         GoogleTest(["bin/vulkan_test"], shards=12), shares=True),
+    Part("opencl", "both conformance suites and the stream's tests on OpenCL", "opencl", 110,
+         GoogleTest(["bin/opencl_test", "bin/opencl_allocator_test"]), shares=True, optional=True),
+    Part("cupy", "a checked kernel that CuPy launches", "cupy", 60,
+         Prints([(["python", GATHER], GATHERED % 2)]),
+         Prints([(["python", "-m", "gpu_kit.without_cupy", GATHER], GATHERED % 0)]), shares=True),
+    Part("extension", "builds the PyTorch extension with nvcc, and runs it", "torch", 110,
+         Pytest(EXTENSION, ["-k", "cuda"], may_skip=False),
+         Pytest(EXTENSION, ["-k", "cuda"]), shares=True),
+    Part("cuda-memory", "real out-of-memory errors", "cuda", 15,
+         GoogleTest(["bin/cuda_gpu_test"], FILLS_THE_GPU, shards=1),
+         GoogleTest(["bin/cuda_double_test"], FILLS_THE_GPU, shards=1)),
+    Part("example", "the example in which one replay of a CUDA graph fails", "cuda", 10,
+         Prints([(["bin/cuda_graph"], REPLAYED)]),
+         Starts("bin/cuda_graph")),
+    Part("bench-cuda", "times checks, assert and printf against no checks", "cuda", 30,
+         Benchmark("bin/cuda_kernels", TIMED),
+         Starts("bin/cuda_kernels")),
+    Part("bench-vulkan", "times checks against no checks on Vulkan", "vulkan", 25,
+         Benchmark("bin/vulkan_kernels", TIMED),
+         Benchmark("bin/vulkan_kernels", ONE_TIMED)),
+    Part("bench-opencl", "times checks against no checks on OpenCL", "opencl", 25,
+         Benchmark("bin/opencl_kernels", TIMED),
+         Benchmark("bin/opencl_kernels", ONE_TIMED), optional=True),
+    Part("bench-torch", "times PyTorch inside explain", "torch", 50,
+         Prints([([*EXPLAIN, "cuda"], "explain")], are_figures=True),
+         Prints([([*EXPLAIN, "cpu", "--quick"], "explain")], are_figures=True)),
+    Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 150,
+         Pytest("tests/python/torch", [f"--ignore={KIT / EXTENSION}", "-pgpu_kit.require_cuda"])),
+    # Last, since it makes the GPU fault twelve times.
+    Part("markers", "times a marker after each launch, and shows which one it blames", "cuda", 35,
+         Prints(MARKERS, are_figures=True),
+         Starts("bin/cuda_markers", "cudaError")),
+]
+# fmt: on
