@@ -46,7 +46,9 @@ target_include_directories(plainfault_python_convert PUBLIC "${PROJECT_SOURCE_DI
 plainfault_warnings(plainfault_python_convert)
 
 python_module(_core bindings/core.cpp bindings/faults.cpp bindings/ledger.cpp bindings/shapes.cpp
-              bindings/torch.cpp)
+              bindings/torch/frames.cpp bindings/torch/hooks.cpp bindings/torch/imports.cpp
+              bindings/torch/module.cpp bindings/torch/sites.cpp bindings/torch/watch.cpp)
+target_link_libraries(plainfault_python_core PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(plainfault_python_convert PUBLIC plainfault::plainfault nanobind-static)
 if(TARGET plainfault::record)
   target_sources(plainfault_python_core PRIVATE bindings/record.cpp)

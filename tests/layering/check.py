@@ -44,7 +44,7 @@ PRIVATE_OUTSIDE = {
     "tools/layers": r"(CL|vulkan)/.*",
     "tools/rewriter": r"(clang|llvm|nlohmann)/.*",
     "tools/spirv": r"(spirv|spirv-tools)/.*",
-    "python": r"(nanobind|dlpack)/.*|Python\.h",
+    "python": rf"{POSIX}|(nanobind|dlpack|internal)/.*|(Python|frameobject|patchlevel|pyconfig)\.h",
 }
 STANDARD_C = r"(assert|errno|float|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string)\.h"
 STANDARD = rf"{STANDARD_C}|(?!metal_)[a-z_]+"

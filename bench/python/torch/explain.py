@@ -1,123 +1,183 @@
-"""Times PyTorch inside `explain`, by turns with no block and with an empty dispatch mode."""
+"""Times PyTorch inside `explain`, by turns with no block. Each ratio is a median over rounds.
 
+On the CPU the clock is the process's processor time. On an accelerator it is the wall clock, from
+one synchronize to the next.
+"""
+
+import argparse
 import contextlib
+import gc
 import statistics
-import sys
 import time
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
 
 import torch
 from plainfault.torch import explain
-from torch.utils._python_dispatch import TorchDispatchMode
-from transformers import GPT2Config, GPT2LMHeadModel
+from transformers import GPT2Config, GPT2LMHeadModel, LlamaConfig, LlamaForCausalLM, StaticCache
 
-TARGET_MICROSECONDS = 10
+TINY_GPT2 = {"n_layer": 2, "n_embd": 32, "n_head": 2, "vocab_size": 256}
+NARROW_LLAMA = {
+    "num_hidden_layers": 4,
+    "hidden_size": 64,
+    "intermediate_size": 128,
+    "num_attention_heads": 4,
+    "num_key_value_heads": 2,
+    "vocab_size": 512,
+}
+PROMPT = 8
+ON_CPU = {"explain": 1.03, "check_indices": 1.10}
 
 Work = Callable[[], object]
 
 
-class EmptyMode(TorchDispatchMode):
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        return func(*args, **(kwargs or {}))
+@dataclass
+class Workload:
+    name: str
+    make: Callable[[torch.device], tuple[torch.nn.Module, Work]]
+    repeats: int
+    targets: dict[str, float]
 
 
-class CountingMode(EmptyMode):
-    operations = 0
-
-    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        self.operations += 1
-        return func(*args, **(kwargs or {}))
+def gpt2(device, **sizes):
+    return GPT2LMHeadModel(GPT2Config(bos_token_id=0, eos_token_id=0, **sizes)).to(device)
 
 
-def compare(name: str, model: torch.nn.Module, work: Work, rounds: int, repeats: int) -> None:
-    variants: dict[str, Callable[[], Any]] = {
-        "plain": contextlib.nullcontext,
-        "empty mode": EmptyMode,
-        "explain": lambda: explain(model),
-        "memory_limit": lambda: explain(model, memory_limit="1TiB"),
-        "check_indices": lambda: explain(model, check_indices=True),
-    }
-    work()
-    with CountingMode() as counter:
-        work()
-    names = list(variants)
-    times: dict[str, list[float]] = {each: [] for each in names}
-    for turn in range(rounds):
-        for each in names[turn % len(names) :] + names[: turn % len(names)]:
-            with variants[each]():
-                work()  # A block looks at each kind of operation once.
-                start = time.perf_counter()
-                for _ in range(repeats):
-                    work()
-                times[each].append((time.perf_counter() - start) / repeats)
-
-    plain = times.pop("plain")
-    print(f"{name}: {counter.operations} operations in {1000 * statistics.median(plain):.3g} ms")
-    for each, results in times.items():
-        pairs = list(zip(results, plain, strict=True))
-        ratio = statistics.median(ours / theirs for ours, theirs in pairs)
-        added = statistics.median(ours - theirs for ours, theirs in pairs) / counter.operations
-        print(f"  {each:<14}{ratio:6.2f} x {1e6 * added:+8.1f} us an operation", flush=True)
+def inference(model, shape):
+    tokens = torch.randint(model.config.vocab_size, shape, device=model.device)
+    return model.eval(), torch.no_grad()(lambda: model(tokens))
 
 
-def operations() -> None:
-    class Adds(torch.nn.Module):
-        def forward(self, x: torch.Tensor) -> torch.Tensor:
-            for _ in range(100):
-                x = x + x
-            return x
-
-    model, x = Adds(), torch.zeros(4, 4)
-    leaf = x.clone().requires_grad_()
-    compare("add", model, lambda: model(x), rounds=15, repeats=20)
-    compare("add, for autograd", model, lambda: model(leaf), rounds=15, repeats=20)
-
-
-def gpt2(name: str, config: GPT2Config, shape: tuple[int, int], rounds: int, repeats: int) -> None:
-    model = GPT2LMHeadModel(config)
-    tokens = torch.randint(config.vocab_size, shape)
+def training(model, shape):
+    tokens = torch.randint(model.config.vocab_size, shape, device=model.device)
     optimizer = torch.optim.SGD(model.parameters(), lr=1e-4)
 
-    def train() -> None:
+    def step():
         model(tokens, labels=tokens).loss.backward()
         optimizer.step()
         optimizer.zero_grad()
 
-    model.eval()
-    compare(f"{name}, inference", model, torch.no_grad()(lambda: model(tokens)), rounds, repeats)
-    model.train()
-    compare(f"{name}, training step", model, train, rounds, repeats)
+    return model.train(), step
 
 
-def entering() -> None:
-    with torch.device("meta"):
-        model = GPT2LMHeadModel(GPT2Config())
-    for name, options in (("explain", {}), ("memory_limit", {"memory_limit": "1TiB"})):
-        times = []
-        for _ in range(7):
+def decoding(model, count):
+    """A prompt, and then `count` greedy tokens, with a static cache."""
+    prompt = torch.randint(model.config.vocab_size, (1, PROMPT), device=model.device)
+    cache = StaticCache(config=model.config, max_cache_len=PROMPT + count)
+
+    @torch.no_grad()
+    def loop():
+        cache.reset()
+        tokens = prompt
+        for _ in range(count + 1):
+            tokens = model(tokens, past_key_values=cache).logits[:, -1:].argmax(-1)
+
+    return model.eval(), loop
+
+
+def workloads(device, quick):
+    on_cpu = device.type == "cpu"
+    targets = ON_CPU if on_cpu else {}
+    yield Workload(
+        "tiny GPT-2, inference on 1 x 8 tokens",
+        lambda device: inference(gpt2(device, **TINY_GPT2), (1, 8)),
+        10,
+        targets,
+    )
+    yield Workload(
+        "tiny GPT-2, training step on 1 x 8 tokens",
+        lambda device: training(gpt2(device, **TINY_GPT2), (1, 8)),
+        4,
+        targets,
+    )
+    yield Workload(
+        "narrow Llama, decoding 8 tokens",
+        lambda device: decoding(LlamaForCausalLM(LlamaConfig(**NARROW_LLAMA)).to(device), 8),
+        1,
+        targets,
+    )
+    if on_cpu or quick:
+        return
+    yield Workload(
+        "GPT-2, training step on 8 x 512 tokens",
+        lambda device: training(gpt2(device), (8, 512)),
+        1,
+        dict.fromkeys(ON_CPU, 1.05),
+    )
+    yield Workload(
+        "GPT-2, decoding 8 tokens",
+        lambda device: decoding(gpt2(device), 8),
+        1,
+        dict.fromkeys(ON_CPU, 1.15),
+    )
+
+
+def now(device):
+    if device.type == "cpu":
+        return time.process_time()
+    torch.accelerator.synchronize(device)
+    return time.perf_counter()
+
+
+def compare(workload, device, rounds):
+    model, work = workload.make(device)
+    variants = {
+        "plain": contextlib.nullcontext,
+        "explain": lambda: explain(model),
+        "check_indices": lambda: explain(model, check_indices=True),
+    }
+    work()
+    gc.collect()
+    names = list(variants)
+    times = {name: [] for name in names}
+    for turn in range(rounds):
+        for name in names[turn % len(names) :] + names[: turn % len(names)]:
+            with variants[name]():
+                work()  # A block looks up each line once.
+                start = now(device)
+                for _ in range(workload.repeats):
+                    work()
+                times[name].append((now(device) - start) / workload.repeats)
+
+    plain = times.pop("plain")
+    print(f"{workload.name}: {1000 * statistics.median(plain):.3g} ms")
+    for name, results in times.items():
+        ratios = sorted(ours / theirs for ours, theirs in zip(results, plain, strict=True))
+        spread = f"quartiles {ratios[rounds // 4]:.3f} to {ratios[3 * rounds // 4]:.3f}"
+        target = f"; the target is {workload.targets[name]:.2f}" if workload.targets else ""
+        print(f"  {name:<14}{statistics.median(ratios):6.3f} x  ({spread}{target})", flush=True)
+
+
+def opening(model, name, rounds):
+    print(f"an empty block on {name}; the target is to open one with no limit in 1 ms")
+    for options in ({}, {"check_indices": True}, {"memory_limit": "1TiB"}):
+        opened, closed = [], []
+        for _ in range(min(rounds, 3) if "memory_limit" in options else rounds):
             start = time.perf_counter()
             with explain(model, **options):
-                pass
-            times.append(time.perf_counter() - start)
-        print(f"an empty block on GPT-2, {name}: {1000 * statistics.median(times):.1f} ms")
+                inside = time.perf_counter()
+            opened.append(inside - start)
+            closed.append(time.perf_counter() - inside)
+        to_open, to_close = (1000 * statistics.median(each) for each in (opened, closed))
+        print(f"  {next(iter(options), 'explain'):<14}{to_open:6.2f} ms, and {to_close:.2f} to end")
 
 
-def main() -> None:
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--device", type=torch.device, default="cpu")
+    parser.add_argument("--rounds", type=int, help="120 on the CPU, and otherwise 15")
+    parser.add_argument("--quick", action="store_true", help="one round, of the small models")
+    arguments = parser.parse_args()
+    device = arguments.device
+    rounds = 1 if arguments.quick else arguments.rounds or (120 if device.type == "cpu" else 15)
+
     torch.manual_seed(0)
     torch.set_num_threads(1)
-    tiny = GPT2Config(
-        n_layer=2, n_embd=32, n_head=2, vocab_size=256, bos_token_id=0, eos_token_id=0
-    )
-    parts = {
-        "add": operations,
-        "tiny": lambda: gpt2("tiny GPT-2 on 1 x 8 tokens", tiny, (1, 8), rounds=15, repeats=8),
-        "gpt2": lambda: gpt2("GPT-2 on 1 x 64 tokens", GPT2Config(), (1, 64), rounds=5, repeats=1),
-        "enter": entering,
-    }
-    print(f"The target for explain is at most {TARGET_MICROSECONDS} us added to an operation.")
-    for part in sys.argv[1:] or parts:
-        parts[part]()
+    print(f"PyTorch {torch.__version__} on {device}, {rounds} rounds")
+    for workload in workloads(device, arguments.quick):
+        compare(workload, device, rounds)
+    # Opening depends on the number of modules and tensors, and not on their sizes.
+    opening(gpt2(device, n_embd=24, vocab_size=256), "GPT-2's 12 layers", rounds)
 
 
 if __name__ == "__main__":

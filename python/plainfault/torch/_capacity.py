@@ -1,25 +1,27 @@
-"""What a device's allocator says: in its error, and when asked how much memory there is."""
+"""How much memory a device had when an allocation failed. An allocator's own error has the figures
+of that moment, so it is asked only for those that its error leaves out."""
 
 from __future__ import annotations
 
-import os
 import re
-import sys
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
 
 import torch
 
-from .. import PoolUse
+from .. import Holder, PoolUse, _core
+from . import _host
 
 _NO_MEMORY = re.compile(
-    r"DefaultCPUAllocator: (can't allocate|not enough) memory|MPS backend out of memory"
-    r"|Invalid buffer size: "
+    r"DefaultCPUAllocator: (can't allocate|not enough) memory|Invalid buffer size: "
+    r"|(CUDA|HIP|XPU|MPS backend)( error:)? out of memory|Allocation on device "
+    r"|_STATUS_(\w+_DEVICE_)?ALLOC(ATION)?_FAILED|" + re.escape(_core.refusal_text)
 )
-_SIZE = re.compile(
-    r"(?:(?:ried|rying) to allocate|Requested size:|Invalid buffer size:) "
-    r"([\d.]+) ([KMGT]i?B|bytes)"
-)
+_SIZE = r"([\d.]+) ([KMGT]i?B|bytes)"
+_LIBRARIES = {"CUBLAS": "cuBLAS", "CUDNN": "cuDNN", "CUSOLVER": "cuSOLVER", "HIPBLAS": "hipBLAS"}
+_FRACTION = "torch.{}.set_per_process_memory_fraction()"
 
 
 def is_out_of_memory(error: BaseException) -> bool:
@@ -28,9 +30,9 @@ def is_out_of_memory(error: BaseException) -> bool:
     return isinstance(error, RuntimeError) and _NO_MEMORY.search(str(error)) is not None
 
 
-def bytes_wanted(error: BaseException) -> int | None:
-    """Exact from the CPU's allocator. The others round it up, and then print two decimals."""
-    match = _SIZE.search(str(error))
+def _size(text: str, pattern: str) -> int | None:
+    """Exact from the CPU's allocator. The others print two decimals."""
+    match = re.search(pattern.format(_SIZE), text)
     if match is None:
         return None
     if match[2] == "bytes":
@@ -38,78 +40,127 @@ def bytes_wanted(error: BaseException) -> int | None:
     return round(float(match[1]) * 1024.0 ** ("KMGT".index(match[2][0]) + 1))
 
 
-def device_named(error: BaseException) -> torch.device | None:
-    text = str(error)
-    if "DefaultCPUAllocator" in text:
-        return torch.device("cpu")
-    if "MPS backend" in text:
-        return torch.device("mps", 0)
-    match = re.search(r"(CUDA|HIP|XPU) out of memory.*? GPU (\d+) ", text)
-    return match and torch.device("xpu" if match[1] == "XPU" else "cuda", int(match[2]))
+def bytes_wanted(text: str) -> int | None:
+    return _size(text, r"(?:(?:ried|rying) to allocate|Requested(?: size)? *:|size:|room for) {}")
+
+
+def library_named(text: str) -> str | None:
+    """Who wanted memory of the driver itself, and did not say how much."""
+    if match := re.search(r"([A-Z]+)_STATUS_\w*ALLOC", text):
+        return _LIBRARIES.get(match[1], match[1])
+    return "the driver" if re.search("(CUDA|HIP) error: out of memory", text) else None
+
+
+def device_named(text: str) -> str | None:
+    """It may lack its index."""
+    if "DefaultCPUAllocator" in text or _core.refusal_text in text:
+        return "cpu"
+    if "MPS backend" in text or "Invalid buffer size" in text:
+        return "mps:0"
+    if not _NO_MEMORY.search(text):
+        return None
+    index = re.search(r"(?:GPU|on device) (\d+) ", text)
+    return ("xpu" if "XPU out" in text else "cuda") + (f":{index[1]}" if index else "")
 
 
 @dataclass
 class Capacity:
-    """0 and None stand for what the device does not tell."""
+    """0 and None stand for what is not known."""
 
     total: int = 0
     free: int | None = None
     budget: int = 0
+    cap: str = ""
+    """What set the budget."""
     allocated: int = 0
-    """By PyTorch's allocator, to tensors and to libraries' workspaces."""
+    rest: str = "workspaces, padding and tensors that only C++ holds"
+    """What to call the part of `allocated` that is not counted."""
+    others: list[Holder] = field(default_factory=list)
     pool: PoolUse | None = None
 
 
-def capacity_of(device: torch.device) -> Capacity:
-    if device.type == "cpu":
-        return _of_host()
-    if device.type == "mps":
-        # Its limit is a fraction, which cannot be read, of the recommended working set.
-        return Capacity(allocated=torch.mps.current_allocated_memory())
-    module = torch.get_device_module(device)
-    if not hasattr(module, "mem_get_info"):
-        return Capacity()
-    free, total = module.mem_get_info(device)
-    capacity = Capacity(total, free, allocated=module.memory_allocated(device))
-    if device.type == "cuda":
-        fraction = torch.cuda.get_per_process_memory_fraction(device)
-        capacity.budget = int(total * fraction) if fraction < 1 else 0
-        if torch.cuda.get_allocator_backend() == "native":
-            capacity.pool = _cuda_pool(device)
+def of_host(wanted: int, unwound: int) -> Capacity:
+    """`unwound` is how many bytes have been freed since the failure."""
+    total, free = _host.memory()
+    cap = min(_host.caps(), key=lambda each: each.bytes - each.used, default=None)
+    if cap is None or wanted <= cap.bytes - cap.used - unwound:
+        return Capacity(total, None if free is None else max(free - unwound, 0))
+    beyond_host = total if wanted > total else 0
+    return Capacity(beyond_host, None, cap.bytes, cap.name, cap.used + unwound, cap.rest)
+
+
+def of_mps(text: str) -> Capacity:
+    other = _size(text, "other allocations: {}") or 0
+    return Capacity(
+        budget=_size(text, "max allowed: {}") or 0,
+        cap=f"PYTORCH_MPS_HIGH_WATERMARK_RATIO, or {_FRACTION.format('mps')}",
+        allocated=_size(text, "MPS allocated: {}") or 0,
+        others=[Holder("Metal's other allocations for this process", other)] if other else [],
+    )
+
+
+def _ask(device: torch.device, question: Callable[[Any], Any]) -> Any:
+    try:
+        return question(torch.get_device_module(device))
+    except (RuntimeError, AssertionError, AttributeError, ValueError):
+        return None  # The back end has no such figure, or the device is lost.
+
+
+def of_gpu(
+    text: str, device: torch.device, at_failure: tuple[int, int] | None, unwound: dict[int, int]
+) -> Capacity:
+    """`at_failure` is the allocated and the reserved bytes, and `unwound` the blocks freed since."""
+    free = _size(text, r"(?:of which|according to CUDA\):) {}")
+    total = _size(text, r"(?:total capacity of|Device limit +:) {}")
+    if free is None or total is None:
+        free, total = _ask(device, lambda gpu: gpu.mem_get_info(device)) or (free, total or 0)
+    budget = _size(text, "{} allowed;") or _size(text, r"memory fraction\)\s+: {}")
+    if budget is None:
+        fraction = _ask(device, lambda gpu: gpu.get_per_process_memory_fraction(device))
+        budget = int(total * (fraction or 1))
+    capacity = Capacity(total, free, budget if budget < total else 0, _FRACTION.format(device.type))
+
+    # Where it gives a figure for private pools, PyTorch has counted that twice.
+    private = _size(text, "with {} allocated in private pools") or 0
+    allocated = _size(text, "{} is allocated by PyTorch") or _size(text, "Currently allocated +: {}")
+    spare = _size(text, "{} is reserved by PyTorch but unallocated")
+    if at_failure is not None:
+        allocated, spare = at_failure[0], at_failure[1] - at_failure[0]
+    elif allocated is None:
+        allocated = _ask(device, lambda gpu: gpu.memory_allocated(device)) or 0
+    else:
+        allocated, spare = allocated - private, None if spare is None else spare + private
+    capacity.allocated = allocated
+
+    segments = _ask(device, lambda gpu: gpu.memory_snapshot()) or []
+    holes, unusable = _holes([each for each in segments if each["device"] == device.index], unwound)
+    spare = sum(holes) if spare is None else max(spare - unusable, 0)
+    if unusable:
+        capacity.others.append(Holder("unused in private pools, such as CUDA graphs'", unusable))
+    if library_named(text):
+        capacity.others += [Holder("PyTorch's cache, which empty_cache() frees", spare)] * (spare > 0)
+    else:
+        # A hole that is large enough was not there, or belongs to another stream.
+        wanted = bytes_wanted(text) or 0
+        capacity.pool = PoolUse(spare, max((each for each in holes if each < wanted), default=0))
     return capacity
 
 
-def _cuda_pool(device: torch.device) -> PoolUse:
-    pool = PoolUse()
-    for segment in torch.cuda.memory_snapshot():  # type: ignore[no-untyped-call]
-        if segment["device"] != device.index:
-            continue
-        holes = [block["size"] for block in segment["blocks"] if block["state"] == "inactive"]
-        pool.free_bytes += sum(holes)
-        pool.largest_hole = max([pool.largest_hole, *holes])
-        if sum(holes) == segment["total_size"]:
-            pool.empty_bytes += sum(holes)
-    return pool
-
-
-def _kibibytes(file: str, *fields: str) -> int:
-    found = dict(re.findall(r"^(\w+):\s+(\d+) kB$", Path(file).read_text(), re.MULTILINE))
-    return 1024 * sum(int(found.get(field, 0)) for field in fields)
-
-
-def _of_host() -> Capacity:
-    if sys.platform != "linux" or not os.path.exists("/proc/meminfo"):
-        return Capacity()
-    import resource
-
-    choices = [
-        Capacity(
-            _kibibytes("/proc/meminfo", "MemTotal", "SwapTotal"),
-            _kibibytes("/proc/meminfo", "MemAvailable", "SwapFree"),
-        )
-    ]
-    for kind, field in ((resource.RLIMIT_AS, "VmSize"), (resource.RLIMIT_DATA, "VmData")):
-        limit = resource.getrlimit(kind)[0]
-        if limit != resource.RLIM_INFINITY:
-            choices.append(Capacity(limit, max(limit - _kibibytes("/proc/self/status", field), 0)))
-    return min(choices, key=lambda choice: choice.free or 0)
+def _holes(segments: list[Any], unwound: dict[int, int]) -> tuple[list[int], int]:
+    """The holes that any allocation could use, and the bytes of the others."""
+    holes: list[int] = []
+    unusable = 0
+    for segment in segments:
+        start = segment.get("address", 0)
+        for block in segment["blocks"]:
+            end = start + block["size"]
+            if block["state"] == "inactive":
+                taken = sorted((at, at + size) for at, size in unwound.items() if start <= at < end)
+                spans = pairwise([(start, start), *taken, (end, end)])
+                sizes = [after[0] - before[1] for before, after in spans]
+                if any(segment.get("segment_pool_id", ())):
+                    unusable += sum(sizes)
+                else:
+                    holes += sizes
+            start = end
+    return holes, unusable

@@ -1,60 +1,39 @@
-"""The storages that are alive, in a ledger for each device. Views share one, so count once."""
+"""One block's memory. The allocators' hooks count it, and this adds what they cannot know: what
+was there before, and which allocation is which tensor."""
 
 from __future__ import annotations
 
 import gc
 import weakref
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar
 
 import torch
 
-from .. import DeviceProfile, Ledger, _core
-from ._operands import tensors_in, view_of
-from ._place import Places, uncompiled
-from ._prediction import Output
+from .. import _core
+from ._operands import Result, address_of, storages_of, tensors_in, view_of
+from ._place import OWN_FOLDER, TORCH_FOLDER, Places, modules_of
+from ._private import BACKWARD_CODE, CALL_CODE, members_of, uncompiled
 
 OUTSIDE = "made outside the block"
-
-_SPARSE_PARTS = {
-    torch.sparse_coo: ("_indices", "_values"),
-    torch.sparse_csr: ("crow_indices", "col_indices", "values"),
-    torch.sparse_bsr: ("crow_indices", "col_indices", "values"),
-    torch.sparse_csc: ("ccol_indices", "row_indices", "values"),
-    torch.sparse_bsc: ("ccol_indices", "row_indices", "values"),
-}
+UNCOUNTED = "other tensors"
 
 Kind = TypeVar("Kind")
 
 
 class Refused(NamedTuple):
-    """A storage that the limit has no room for."""
+    device: str
+    result: Result
 
-    output: Output
+
+class _Watched(weakref.ref[torch.UntypedStorage]):
+    """PyTorch keeps one Python object for a storage's whole life."""
+
+    __slots__ = ("device", "key", "label", "span")
+    key: int
+    device: str
+    span: tuple[int, int]
     label: str | None
-    """None if it is an operation's result."""
-
-
-@uncompiled
-def storages_of(tensor: torch.Tensor) -> list[torch.UntypedStorage]:
-    with torch._C.DisableTorchFunction():
-        if hasattr(tensor, "__tensor_flatten__"):
-            parts = [getattr(tensor, name) for name in tensor.__tensor_flatten__()[0]]
-        elif tensor.layout in _SPARSE_PARTS:
-            with torch._C._DisableTorchDispatch(), torch.no_grad():
-                parts = [getattr(tensor, name)() for name in _SPARSE_PARTS[tensor.layout]]
-        else:
-            return [tensor.untyped_storage()] if _owns_memory(tensor) else []
-    return [storage for part in tensors_in(parts) for storage in storages_of(part)]
-
-
-def _owns_memory(tensor: torch.Tensor) -> bool:
-    if not torch._C._has_storage(tensor) or torch._is_functional_tensor(tensor):
-        return False
-    if torch._C._functorch.is_functorch_wrapped_tensor(tensor):
-        return False
-    # A subclass with a dispatch of its own, such as FakeTensor, has a storage in name only.
-    return not torch._C._dispatch_keys(tensor).has(torch._C.DispatchKey.Python)
 
 
 def _instances(base: type[Kind]) -> list[Kind]:
@@ -66,143 +45,118 @@ def _instances(base: type[Kind]) -> list[Kind]:
     return [each for each in gc.get_referrers(*kinds) if issubclass(type(each), base)]
 
 
-def as_refused(refused: Any) -> Refused:
-    """From what `_core.Storages` gives."""
-    if isinstance(refused, Refused):
-        return refused
-    storage, tensor, label = refused
-    view = None if tensor is None else view_of("", tensor)
-    return Refused(Output(storage.device, view, storage.nbytes()), label)
+def _tensors_of(modules: Iterable[torch.nn.Module]) -> list[tuple[torch.Tensor, str]]:
+    found = []
+    for module in modules:
+        parameters, buffers, _ = members_of(module)
+        for tensor in parameters.values():
+            if tensor is not None:
+                found.append((tensor, "parameters"))
+                if tensor.is_leaf and tensor.grad is not None:
+                    found.append((tensor.grad, "gradients"))
+        if buffers:
+            found += [(tensor, "buffers") for tensor in buffers.values() if tensor is not None]
+    return found
 
 
 class Count:
     def __init__(self, places: Places, limit: int) -> None:
         self.limit = limit
-        self.ledgers: dict[torch.device, Ledger] = {}
+        self.optimizers: weakref.WeakSet[torch.optim.Optimizer] = weakref.WeakSet()
         self._model = places.model
-        self._optimizers: weakref.WeakSet[torch.optim.Optimizer] = weakref.WeakSet()
-        self._bystanders: weakref.WeakSet[torch.UntypedStorage] = weakref.WeakSet()
+        self._at_start = _tensors_of(places.modules.values())
+        self.homes = {tensor.device for tensor, _ in self._at_start}
+        """The devices that the model was on as the block began."""
 
         # The limit stands for the device that the model is on, or is about to be moved to.
-        homes = {tensor.device.type for tensor, _ in self._of_model()} - {"cpu"}
-        unlimited = {"cpu", "meta"} - (homes or {"cpu"})
-        ledgers = self.ledgers
+        kinds = {home.type for home in self.homes} - {"cpu"}
+        self.pretending = "meta" if "meta" in kinds else "" if kinds else "cpu"
+        self.watch = watch = _core.Watch(
+            call_code=CALL_CODE,
+            backward_code=BACKWARD_CODE,
+            hidden=[TORCH_FOLDER, OWN_FOLDER],
+            model=places.model,
+            modules=places.modules,
+            limit=limit,
+            pretending=self.pretending,
+        )
+        self._watched: dict[int, _Watched] = {}
+        watched = self._watched
 
         @uncompiled
-        def open_device(device: torch.device) -> Ledger:
-            ledger = Ledger(DeviceProfile(str(device)))
-            ledger.set_budget(0 if device.type in unlimited else limit)
-            return ledgers.setdefault(device, ledger)
+        def died(storage: _Watched) -> None:
+            if watched.pop(storage.key, None) is not None:
+                watch.freed(storage.device, storage.span[0])
 
-        # A ledger groups labels that differ only in numbers. Their classes tell such layers apart.
-        scopes = {
-            path: type(module).__name__
-            for path, module in places.modules.items()
-            if path.rpartition(".")[2].isdigit()
-        }
-        self.storages = _core.Storages(
-            locator=places.locator,
-            tensor_type=torch.Tensor,
-            parameter_type=torch.nn.Parameter,
-            storages_of=storages_of,
-            open_device=open_device,
-            outside=OUTSIDE,
-            scopes=scopes,
-        )
+        self._died = died
 
-    def start(self) -> Refused | None:
+    def open(self) -> Refused | None:
         """Counts the model. Under a limit, that includes its optimizers, which take a search."""
+        named, self._at_start = self._at_start, []
+        self.watch.open()
         if self.limit:
-            self._bystanders.update(
-                storage for tensor in _instances(torch.Tensor) for storage in storages_of(tensor)
-            )
             self._find_optimizers()
-        return self.name_what_fits()
-
-    def name_what_fits(self) -> Refused | None:
-        return self._adopt(self._named(), enforce=True)
-
-    def sizes_in_model(self, device: torch.device) -> dict[str, int]:
-        """Bytes by label, whether or not they fit."""
-        labels = {each: label for tensor, label in self._named() for each in storages_of(tensor)}
-        sizes: dict[str, int] = {}
-        for storage, label in labels.items():
-            if storage.device == device:
-                sizes[label] = sizes.get(label, 0) + storage.nbytes()
-        return sizes
+        return self.add([*named, *self._optimizer_state()], enforce=bool(self.limit))
 
     def close(self) -> None:
-        """Leaves the ledgers as they are now."""
-        try:
-            self.update()
-        finally:
-            self.storages.close()
-            self._model = None
+        """Leaves the count as it is now."""
+        self.watch.close()
+        self._watched.clear()
 
-    def add_optimizer(self, optimizer: torch.optim.Optimizer) -> None:
-        self._optimizers.add(optimizer)
+    def named(self) -> list[tuple[torch.Tensor, str]]:
+        return [*_tensors_of(modules_of(self._model).values()), *self._optimizer_state()]
 
     def update(self) -> None:
-        """Catches up with storages that were resized unseen, and names the model's."""
-        for storage, _ in self.storages.live():
-            self.storages.adopt(storage, None, None, False)
-        self._adopt(self._named(), enforce=False)
+        self.add(self.named())
 
-    def search(self, *, everything: bool = False) -> Refused | None:
-        """Counts the tensors that no operation here has made or used: all of them, or only those
-        that have appeared since the block began, as from compiled code or an older thread."""
-        if everything:
-            self._find_optimizers()
+    def search(self, device: str, label: str) -> None:
+        """Finds the tensors of a device. Those that no hook has seen get `label`."""
+        self._find_optimizers()
         self.update()
-        skipped = {storage for storage, _ in self.storages.live()}
-        if not everything:
-            skipped.update(self._bystanders)
-        unseen = [each for each in _instances(torch.Tensor) if set(storages_of(each)) - skipped]
-        return self._adopt(((tensor, OUTSIDE) for tensor in unseen), enforce=not everything)
+        if device == "meta":
+            return
+        # A data set in the host's memory is no part of the device that the host pretends to be.
+        pretended = device == "cpu" and self.watch.limits(device)
+        counted = {address for address, _, _, _ in self.watch.held(device)}
+        for tensor in _instances(torch.Tensor):
+            storages = [each for each in storages_of(tensor) if str(each.device) == device]
+            if storages and (not pretended or counted.issuperset(map(address_of, storages))):
+                self.add([(tensor, label)])
 
-    def first_without_room(self, outputs: list[Output]) -> Refused | None:
-        room = self.storages.room(indexed(outputs[0].device))
-        for output in outputs:
-            room -= output.bytes - output.replaces
-            if room < 0:
-                return Refused(output, None)
-        return None
-
-    def _adopt(self, tensors: Iterable[tuple[torch.Tensor, str]], enforce: bool) -> Refused | None:
+    def add(
+        self, tensors: Iterable[tuple[torch.Tensor, str | None]], *, enforce: bool = False
+    ) -> Refused | None:
+        """Counts each under its label. One that the calling line has just made has None."""
         for tensor, label in tensors:
             for storage in storages_of(tensor):
-                if refused := self.storages.adopt(storage, tensor, label, enforce):
-                    return as_refused(refused)
+                span = address, size = address_of(storage), storage.nbytes()
+                naming = label not in (None, OUTSIDE, UNCOUNTED)
+                known = self._watched.get(id(storage))
+                if known is not None and known.span == span and (known.label == label or not naming):
+                    continue
+                if not address or not size:
+                    continue
+                device = str(storage.device)
+                if enforce and not self.watch.has_room(device, address, size):
+                    return Refused(device, Result(size, view_of("", tensor), label=label or ""))
+                plain = not tensor.is_nested and tensor.layout is torch.strided
+                described = (device, address, size, tensor.dtype, tensor.shape if plain else None)
+                if label is None:
+                    self.watch.allocated(*described)
+                else:
+                    self.watch.adopt(*described, label, naming)
+                watched = self._watched[id(storage)] = _Watched(storage, self._died)
+                watched.key, watched.device = id(storage), device
+                watched.span, watched.label = span, label
         return None
 
     def _find_optimizers(self) -> None:
-        own = {id(tensor) for tensor, _ in self._of_model()}
-        for optimizer in _instances(torch.optim.Optimizer):
+        own = {id(tensor) for tensor, _ in _tensors_of(modules_of(self._model).values())}
+        for optimizer in _instances(torch.optim.Optimizer) if own else ():
             if any(id(parameter) in own for parameter in getattr(optimizer, "state", ())):
-                self._optimizers.add(optimizer)
+                self.optimizers.add(optimizer)
 
-    def _of_model(self) -> Iterator[tuple[torch.Tensor, str]]:
-        if self._model is None:
-            return
-        parameters = list(self._model.parameters())
-        yield from ((parameter, "parameters") for parameter in parameters)
-        yield from ((buffer, "buffers") for buffer in self._model.buffers())
-        for parameter in parameters:
-            if parameter.is_leaf and parameter.grad is not None:
-                yield parameter.grad, "gradients"
-
-    def _named(self) -> Iterator[tuple[torch.Tensor, str]]:
-        yield from self._of_model()
-        for optimizer in list(self._optimizers):
+    def _optimizer_state(self) -> Iterator[tuple[torch.Tensor, str]]:
+        for optimizer in list(self.optimizers):
             states = list(optimizer.state.values())
             yield from ((tensor, "optimizer state") for tensor in tensors_in(states))
-
-
-def indexed(device: torch.device) -> torch.device:
-    """The name that a storage gives for a device: "cuda:0" for "cuda", and "cpu" for "cpu:0"."""
-    if device.type in ("cpu", "meta"):
-        return torch.device(device.type)
-    if device.index is not None:
-        return device
-    current = getattr(torch.get_device_module(device), "current_device", lambda: 0)
-    return torch.device(device.type, current())

@@ -3,26 +3,15 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Iterable
-from typing import Any
 
 import torch
 
 from ._operands import named_tensors, tensor_text
-from ._place import Call, Frames, Place, Places, calls_in
-
-COMPILED = (
-    "torch.compile is in use. Compiled regions are unchecked: their indices are not tested, and "
-    "their tensors count only once other code uses them"
-)
+from ._place import Call, Frames, Place, Places, calls_in, place_of
+from ._private import current_node
 
 _MOST_INPUTS = 8
-
-
-def compile_in_use() -> bool:
-    dynamo = sys.modules.get("torch._dynamo.utils")
-    return dynamo is not None and dynamo.counters.get("stats", {}).get("unique_graphs", 0) > 0
 
 
 def lines(heading: str, texts: Iterable[str]) -> str:
@@ -42,23 +31,17 @@ def append(error: BaseException, text: str) -> None:
         vars(error).setdefault("__notes__", []).append(text.removeprefix("\n"))
 
 
-def context(places: Places, place: Place, frames: Frames) -> str:
-    """Which pass, module and call of the model an operation belongs to."""
-    text = ""
+def context(frames: Frames, blocks: list[Places]) -> str:
+    """Which pass, module and call of the model the innermost frame belongs to."""
+    place, calls, text = place_of(frames, blocks), calls_in(frames), ""
     if place.backward:
-        node: Any = torch._C._current_autograd_node()
-        same = node.metadata.get("plainfault", ())[:3] == place[:3]
-        origin = "; the place is that of its forward call" if same else ""
-        text += lines("pass", [f"backward, in {node.name()}{origin}"])
-    calls = calls_in(frames)
-    module = places.modules.get(place.module) if place.module else None
-    if module is None and calls and not place.backward:
-        module = calls[-1].module
-    outermost = next((call for call in calls if call.module is places.model), None)
-    if module is not None and module is not places.model:
-        text += lines("module", [_module_text(module)])
-    if outermost is not None:
-        text += lines("model", [_call_text(outermost)])
+        node = current_node()
+        text += lines("pass", ["backward" if node is None else f"backward, in {node.name()}"])
+    models = [call for call in calls if any(call.module is each.model for each in blocks)]
+    if place.module and not (models and calls[-1].module is models[0].module):
+        text += lines("module", [_module_text(calls[-1].module)])
+    if models:
+        text += lines("model", [_call_text(models[0], place_of(frames[: models[0].depth], []))])
     return text
 
 
@@ -71,7 +54,7 @@ def _module_text(module: torch.nn.Module) -> str:
     return text if len(text) <= 200 else text[:200] + "..."
 
 
-def _call_text(call: Call) -> str:
+def _call_text(call: Call, caller: Place) -> str:
     positional = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
     parameters = inspect.signature(call.module.forward).parameters.values()
     names = [each.name for each in parameters if each.kind in positional]
@@ -81,6 +64,6 @@ def _call_text(call: Call) -> str:
     if len(tensors) > _MOST_INPUTS:
         inputs.append(f"and {len(tensors) - _MOST_INPUTS} more")
     text = type(call.module).__name__
-    if call.caller.file:
-        text += f", called at {call.caller}"
+    if caller.file:
+        text += f", called at {caller.file}:{caller.line}"
     return f"{text}, with {', '.join(inputs)}" if inputs else text

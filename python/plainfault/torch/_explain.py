@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import numbers
 import re
-from contextlib import ExitStack
 
 import torch
 
 from .. import Record
 from ._block import History, OpenBlock
-from ._hooks import hooks_for
 
 _SIZE = re.compile(r"([0-9]+(?:\.[0-9]+)?) *(?:([kmgt])i?)?b?")
 
@@ -38,39 +36,27 @@ class Explanation:
         self._settings = (model, limit, check_indices)
         self._block: OpenBlock | None = None
         self._history: History | None = None
-        self._following = ExitStack()
 
     def __enter__(self) -> Explanation:
         if self._block is not None:
             raise RuntimeError("this block is already open: call explain() again for another")
         block = OpenBlock(*self._settings)
         self._history = block.history
-        with ExitStack() as following:
-            try:
-                block.start()
-                following.enter_context(hooks_for(block.mode))
-                following.enter_context(block.mode.following())
-            except BaseException:
-                block.close()
-                raise
-            self._block, self._following = block, following.pop_all()
+        block.open()
+        self._block = block
         return self
 
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         block, self._block = self._open_block(), None
-        try:
-            self._following.close()
-            block.finish(error)
-        finally:
-            block.close()
+        block.finish(error)
 
     def synchronize(self) -> None:
-        """Raises now what the end of the block would: a bad index, or memory past the limit."""
+        """Waits for the work that is queued on the block's devices."""
         self._open_block().synchronize()
 
     def next_step(self) -> None:
         """Ends one turn of the main loop. From then on, only this call ends one."""
-        self._open_block().steps.ended_by_user()
+        self._open_block().count.watch.step_ended_by_user()
 
     @property
     def record(self) -> Record:
@@ -78,7 +64,7 @@ class Explanation:
         if self._history is None:
             raise RuntimeError("there is no record before the `with` block begins")
         if self._block is not None:
-            self._block.count.update()
+            self._block.update()
         return self._history.record()
 
     def _open_block(self) -> OpenBlock:
@@ -93,12 +79,12 @@ def explain(
     memory_limit: int | float | str | None = None,
     check_indices: bool = False,
 ) -> Explanation:
-    """Inside `with explain(model):`, PyTorch's errors say which operation failed, in which module,
-    and with which tensors. They keep their types, and an error for memory gains `.diagnosis`.
+    """Inside `with explain(model):`, PyTorch's errors say which call failed, in which module, and
+    with which tensors. They keep their types, and an error for memory gains `.diagnosis`.
 
     `memory_limit`, in bytes or as "8GiB", raises torch.OutOfMemoryError where a device of that size
-    would run out. `check_indices` makes bad indices harmless, and raises AcceleratorError for them
-    at the next synchronize. Regions that torch.compile has compiled are unchecked.
+    would run out. `check_indices` raises AcceleratorError at the call that has a bad index, on any
+    device. The indices of regions that torch.compile has compiled are unchecked.
     """
     if model is not None and not isinstance(model, torch.nn.Module):
         raise TypeError(f"model must be a torch.nn.Module, not {type(model).__name__}")

@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
-import functools
 import os
+import sys
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from types import ModuleType
 from typing import Any
 
 import torch
 
-from ._count import storages_of
-from ._place import Frames, is_users, variables_of
+from .. import bytes_text
+from ._evidence import lines
+from ._operands import address_of, storages_of
+from ._place import Frames, calls_in, stack_of, variables_of
+from ._private import BACKWARD_CODE, current_node, saved_by
 
 _DEEPEST = 4
 _MOST_OBJECTS = 100_000
@@ -28,25 +31,22 @@ class Keeper:
     in_graphs: int
     """Of those bytes, what autograd has saved for a backward pass."""
 
+    def text(self) -> str:
+        held = f"{bytes_text(self.bytes)} from earlier steps"
+        texts = [f"by the variable {self.name}, of {self.where}, which holds {held}"]
+        if 2 * self.in_graphs >= self.bytes:
+            texts.append(
+                f"{bytes_text(self.in_graphs)} of that is saved for backward passes that have not "
+                "run; if none will, keep .item() or .detach() of a result, or use torch.no_grad()"
+            )
+        return lines("kept", texts)
 
-@functools.cache
-def _saved_names(kind: type) -> list[str]:
-    # Reading `_saved_x` would run the user's hooks, and recompute a checkpoint.
-    return [name for name in dir(kind) if name.startswith("_raw_saved_")]
 
-
-def _saved_by(nodes: list[Any]) -> Iterator[torch.Tensor]:
+def _saved_in_graphs(nodes: list[Any]) -> Iterator[torch.Tensor]:
     seen = set(nodes)
     while nodes:
         node = nodes.pop()
-        for name in _saved_names(node.__class__):
-            try:
-                saved = getattr(node, name)
-            except RuntimeError:
-                continue  # A list of them that a backward pass has freed.
-            for each in saved if isinstance(saved, tuple) else [saved]:
-                if isinstance(tensor := getattr(each, "data", None), torch.Tensor):
-                    yield tensor
+        yield from saved_by(node)
         for following, _ in node.next_functions:
             if following is not None and following not in seen:
                 seen.add(following)
@@ -73,12 +73,12 @@ def _members(value: Any) -> list[tuple[str, Any]]:
 
 
 class _Search:
-    def __init__(self, old: set[torch.UntypedStorage]) -> None:
-        self._storages = old
+    def __init__(self, old: dict[int, int]) -> None:
+        self._bytes = old
 
-    def _old(self, tensors: Iterator[torch.Tensor] | list[torch.Tensor]) -> set[Any]:
-        storages = (storage for tensor in tensors for storage in storages_of(tensor))
-        return {storage for storage in storages if storage in self._storages}
+    def _old(self, tensors: Iterable[Any]) -> set[int]:
+        addresses = {address_of(storage) for tensor in tensors for storage in storages_of(tensor)}
+        return addresses & self._bytes.keys()
 
     def weigh(self, name: str, where: str, value: object) -> Keeper:
         tensors, seen, unvisited = [], {id(value)}, deque([(value, 0)])
@@ -93,11 +93,11 @@ class _Search:
                     if id(member) not in seen:
                         seen.add(id(member))
                         unvisited.append((member, depth + 1))
-        direct = self._old(tensors)  # type: ignore[arg-type]
+        direct = self._old(tensors)
         nodes = {tensor.grad_fn for tensor in tensors} - {None}  # type: ignore[attr-defined]
-        saved = self._old(_saved_by(list(nodes))) - direct
-        in_graphs = sum(storage.nbytes() for storage in saved)
-        size = in_graphs + sum(storage.nbytes() for storage in direct)
+        saved = self._old(_saved_in_graphs(list(nodes))) - direct
+        in_graphs = sum(self._bytes[address] for address in saved)
+        size = in_graphs + sum(self._bytes[address] for address in direct)
         return Keeper(name, where, size, in_graphs)
 
     def narrowed(self, keeper: Keeper, value: object, depth: int = 0) -> Keeper:
@@ -110,28 +110,42 @@ class _Search:
         return keeper
 
 
-def find_keeper(frames: Frames, old: set[torch.UntypedStorage]) -> Keeper | None:
-    """The variable on this stack that holds most of `old`, the storages from earlier steps."""
-    search = _Search(old)
-    candidates: dict[int, tuple[str, str, object]] = {}
-    for frame, _ in reversed(frames):
-        if not is_users(frame):
+def _with_loop(frames: Frames, threads: list[int]) -> Frames:
+    """Autograd's own thread has none of the frames of the loop that is waiting for it."""
+
+    def is_waiting(stack: Frames) -> bool:
+        return any(each.frame.f_code is BACKWARD_CODE for each in stack)
+
+    if current_node() is None or is_waiting(frames):
+        return frames
+    stacks = {thread: stack_of(frame) for thread, frame in sys._current_frames().items()}
+    waiting = [thread for thread, stack in stacks.items() if is_waiting(stack)]
+    own = [thread for thread in waiting if thread in threads] or waiting
+    return [*(each for thread in own for each in stacks[thread]), *frames]
+
+
+def find_keeper(frames: Frames, threads: list[int], old: dict[int, int]) -> Keeper | None:
+    """The variable on this stack that holds most of `old`, the sizes by address of what earlier
+    steps made. `threads` are those that opened the blocks."""
+    frames = _with_loop(frames, threads)
+    in_module = min((call.depth for call in calls_in(frames)), default=len(frames))
+    # Of variables that hold as much, the first wins: the loop is just outside the module's call.
+    # But one object goes by its outermost name, which lives longest.
+    names: dict[int, tuple[str, str, object]] = {}
+    order: dict[int, tuple[bool, int]] = {}
+    for depth, each in enumerate(frames):
+        if not each.is_users:
             continue
-        file = os.path.basename(frame.f_code.co_filename)
-        function = frame.f_code.co_name
-        where = file if function == "<module>" else f"{function}() in {file}"
-        for name, value in variables_of(frame).items():
-            candidates.setdefault(id(value), (name, where, value))
-        for name in frame.f_code.co_names:
-            if name in frame.f_globals:
-                candidates.setdefault(
-                    id(frame.f_globals[name]), (name, file, frame.f_globals[name])
-                )
-    weighed = [
-        (search.weigh(name, where, value), value)
-        for name, where, value in candidates.values()
-        if not name.startswith("__")
-    ]
-    # Of those that hold it all, the innermost is closest to the loop.
+        code, file = each.frame.f_code, os.path.basename(each.file)
+        where = file if code.co_name == "<module>" else f"{code.co_name}() in {file}"
+        scope = each.frame.f_globals
+        found = [(name, file, scope[name]) for name in code.co_names if name in scope]
+        found += [(name, where, value) for name, value in variables_of(each.frame).items()]
+        for variable in found:
+            if not variable[0].startswith("__"):
+                names.setdefault(id(variable[2]), variable)
+                order.setdefault(id(variable[2]), (depth > in_module, -depth))
+    search = _Search(old)
+    weighed = [(search.weigh(*names[key]), names[key][2]) for key in sorted(names, key=order.__getitem__)]
     keeper, value = max(weighed, key=lambda pair: pair[0].bytes, default=(None, None))
     return search.narrowed(keeper, value) if keeper is not None and keeper.bytes else None

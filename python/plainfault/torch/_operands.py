@@ -1,4 +1,4 @@
-"""An operation's arguments, by name."""
+"""Tensors: finding them in other values, their storages, and their names in reports."""
 
 from __future__ import annotations
 
@@ -8,29 +8,34 @@ from typing import Any, NamedTuple
 import torch
 
 from .. import TensorView
+from ._private import argument_names, parts_of, without_overrides
+
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+_CONTAINERS = (list, tuple, dict)
 
 
 class Operation(NamedTuple):
-    func: Any
-    args: tuple[Any, ...]
-    kwargs: dict[str, Any]
+    name: str
+    operands: list[TensorView]
 
-    @property
-    def name(self) -> str:
-        return str(self.func.name()).removeprefix("aten::").partition(".")[0]
+    @staticmethod
+    def on(name: str, values: Mapping[str, Any]) -> Operation:
+        views = [view_of(*named) for named in named_tensors(values)]
+        return Operation(name, [view for view in views if view is not None])
 
-    def arguments(self) -> dict[str, Any]:
-        schema = getattr(self.func, "_schema", None)
-        names = [argument.name for argument in schema.arguments] if schema else []
-        names += [f"argument {index}" for index in range(len(names), len(self.args))]
-        return {**dict(zip(names, self.args, strict=False)), **self.kwargs}
 
-    def device(self) -> torch.device:
-        """Where its result goes. A CPU scalar or index may come with any device's tensors."""
-        if isinstance(given := self.kwargs.get("device"), torch.device):
-            return given
-        devices = [tensor.device for tensor in tensors_in((self.args, self.kwargs))]
-        return next((device for device in devices if device.type != "cpu"), torch.device("cpu"))
+class Result(NamedTuple):
+    """What was to be allocated."""
+
+    bytes: int
+    tensor: TensorView | None = None
+    operation: Operation = Operation("", [])
+    label: str = ""
+
+
+def operation_of(operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Operation:
+    name = str(operator.name()).removeprefix("aten::").partition(".")[0]
+    return Operation.on(name, {**dict(zip(argument_names(operator), args, strict=False)), **kwargs})
 
 
 def tensors_in(value: object) -> Iterator[torch.Tensor]:
@@ -42,17 +47,36 @@ def tensors_in(value: object) -> Iterator[torch.Tensor]:
 
 
 def named_tensors(values: Mapping[str, Any], depth: int = 2) -> Iterator[tuple[str, torch.Tensor]]:
+    # Unlike isinstance(), this does not wake a lazy object by asking for its __class__.
     for name, value in values.items():
-        if isinstance(value, torch.Tensor):
+        if issubclass(type(value), torch.Tensor):
             yield name, value
-        elif depth and isinstance(value, (list, tuple, dict)):
+        elif depth and issubclass(type(value), _CONTAINERS) and len(value) <= 4096:
             items = value.items() if isinstance(value, dict) else enumerate(value)
-            parts = {f"{name}[{key!r}]": item for key, item in items if _may_hold_tensors(item)}
+            kinds = (torch.Tensor, *_CONTAINERS)
+            parts = {f"{name}[{key!r}]": it for key, it in items if issubclass(type(it), kinds)}
             yield from named_tensors(parts, depth - 1)
 
 
-def _may_hold_tensors(value: object) -> bool:
-    return isinstance(value, (torch.Tensor, list, tuple, dict))
+def storages_of(tensor: torch.Tensor) -> list[torch.UntypedStorage]:
+    try:
+        if type(tensor) in _PLAIN and tensor.layout is torch.strided:
+            return [tensor.untyped_storage()]
+        with without_overrides():
+            parts = parts_of(tensor)
+            if parts is None:
+                return [tensor.untyped_storage()]
+        return [storage for part in tensors_in(parts) for storage in storages_of(part)]
+    except (RuntimeError, AttributeError):
+        return []  # It is opaque, a transform's wrapper, or not yet initialized.
+
+
+def address_of(storage: torch.UntypedStorage) -> int:
+    """On the meta device, a number that stands for one. 0 for a storage in name only."""
+    try:
+        return storage.data_ptr() or (id(storage) if storage.device.type == "meta" else 0)
+    except RuntimeError:
+        return 0
 
 
 def _sizes(tensor: torch.Tensor) -> tuple[Any, ...] | None:

@@ -1,4 +1,4 @@
-"""Where an operation was called: in which module, and on which line."""
+"""Where a thread is: in which module, on which line, and in whose block."""
 
 from __future__ import annotations
 
@@ -7,50 +7,42 @@ import itertools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
-from types import FrameType
-from typing import Any, NamedTuple, TypeVar
+import threading
+from contextvars import ContextVar
+from types import FrameType, TracebackType
+from typing import Any, NamedTuple
 
 import torch
-from torch._C._dynamo import eval_frame
 
-from .. import _core
+from ._private import BACKWARD_CODE, CALL_CODE, current_node, members_of
 
 TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
-_CALL_CODE = torch.nn.Module._wrapped_call_impl.__code__
-BACKWARD_CODE = torch.autograd.graph._engine_run_backward.__code__
 _INSTALLED = re.compile(r"^.*[/\\](site|dist)-packages[/\\]")
-_blocks = itertools.count()
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-Frames = list[tuple[FrameType, int]]
-"""Each with its line, outermost first."""
 
 
-def uncompiled(function: Function) -> Function:
-    """Keeps torch.compile out of a callback and all that it calls, at no cost to each call."""
-    skip = eval_frame._FrameAction.SKIP
-    eval_frame.set_code_exec_strategy(function.__code__, eval_frame._FrameExecStrategy(skip, skip))
-    return function
+class Frame(NamedTuple):
+    """A frame, with where it was when it was noted."""
+
+    frame: FrameType
+    line: int
+    offset: int
+
+    @property
+    def file(self) -> str:
+        return self.frame.f_code.co_filename
+
+    @property
+    def is_users(self) -> bool:
+        return not self.file.startswith((TORCH_FOLDER, OWN_FOLDER))
 
 
-class _Files(dict[str, "str | None"]):
-    """What to show of each file's name. None for PyTorch's and plainfault's own."""
-
-    @uncompiled
-    def __missing__(self, file: str) -> str | None:
-        own = file.startswith((TORCH_FOLDER, OWN_FOLDER))
-        return self.setdefault(file, None if own else _INSTALLED.sub("", file))
-
-
-_files = _Files()
+Frames = list[Frame]
+"""Outermost first."""
 
 
 class Place(NamedTuple):
-    """In a backward pass, the module and the line are those of the forward call."""
-
     module: str
     file: str
     line: int
@@ -69,74 +61,102 @@ class Call(NamedTuple):
     module: torch.nn.Module
     args: tuple[Any, ...]
     kwargs: dict[str, Any]
-    caller: Place
+    depth: int
+
+
+_numbers = itertools.count()
+_opened_by_task: ContextVar[tuple[int, ...]] = ContextVar("plainfault_blocks", default=())
+_open: dict[int, Places] = {}
+
+
+def modules_of(model: torch.nn.Module | None) -> dict[str, torch.nn.Module]:
+    """As named_modules(), in half of its time."""
+    found: dict[int, tuple[str, torch.nn.Module]] = {}
+    unvisited = [("", model)]
+    while unvisited:
+        path, module = unvisited.pop()
+        if module is not None and id(module) not in found:
+            found[id(module)] = (path, module)
+            if children := members_of(module)[2]:
+                start = path + "." if path else ""
+                unvisited += [(start + name, each) for name, each in reversed(children.items())]
+    return dict(found.values())
 
 
 class Places:
-    """Names the modules of one model. The model itself, and any other module, go by their class."""
+    """Names the modules of one block. The model itself, and any other module, go by their class."""
 
-    def __init__(self, model: torch.nn.Module | None, on_model_call: Callable[[], None]) -> None:
+    def __init__(self, model: torch.nn.Module | None) -> None:
         self.model = model
-        self.modules = dict(model.named_modules()) if model is not None else {}
-        self._paths = {id(module): path for path, module in self.modules.items() if path}
+        self.modules = modules_of(model)
+        self.paths = {id(module): path for path, module in self.modules.items()}
+        self.thread = threading.get_ident()
+        self._number = next(_numbers)
 
-        root = id(model)  # A thread that outlasts the block keeps the locator, but not the model.
+    def open(self) -> None:
+        _open[self._number] = self
+        _opened_by_task.set((*filter(_open.__contains__, _opened_by_task.get()), self._number))
 
-        @uncompiled
-        def announce(module: torch.nn.Module) -> str:
-            if id(module) == root:
-                on_model_call()
-            return type(module).__name__
-
-        self.locator = _core.Locator(
-            call_code=_CALL_CODE,
-            backward_code=BACKWARD_CODE,
-            current_node=torch._C._current_autograd_node,
-            files=_files,
-            paths=self._paths,
-            announce=announce,
-            key=f"plainfault {next(_blocks)}",
-        )
-
-    def here(self) -> Place:
-        return Place(*self.locator.here())
-
-    def at_end_of(self, frames: Frames) -> Place:
-        """As here(), for a stack that an exception has unwound."""
-        calls = calls_in(frames)
-        module = calls[-1].module if calls else None
-        path = "" if module is None else self._paths.get(id(module), type(module).__name__)
-        return _last_user_line(frames)._replace(module=path)
+    def close(self) -> None:
+        _open.pop(self._number, None)
 
 
-def is_users(frame: FrameType) -> bool:
-    return _files[frame.f_code.co_filename] is not None
+def responsible(frames: Frames) -> list[Places]:
+    """The open blocks that the calling thread belongs to, oldest first: those of its asyncio task,
+    or else its own, or else those whose model it is running, or else all."""
+    blocks = _open.copy()
+    own = [blocks[number] for number in _opened_by_task.get() if number in blocks]
+    own = own or [each for each in blocks.values() if each.thread == threading.get_ident()]
+    if not own:
+        running = {id(call.module) for call in calls_in(frames)}
+        own = [each for each in blocks.values() if not running.isdisjoint(each.paths)]
+    return own or list(blocks.values())
 
 
-def _last_user_line(frames: Iterable[tuple[FrameType, int]]) -> Place:
-    lines = [(file, line) for frame, line in frames if (file := _files[frame.f_code.co_filename])]
-    return Place("", *(lines[-1] if lines else ("", 0)), backward=False)
+def here() -> Place:
+    """Of the calling thread. With no block, a module goes by its class."""
+    frames = stack_of(sys._getframe(1))
+    return place_of(frames, responsible(frames))
 
 
-def current_frames() -> Frames:
-    frames: Frames = []
-    # Not this frame itself, which would then be in a cycle that keeps its callers' tensors alive.
-    frame: FrameType | None = sys._getframe(1)
+def place_of(frames: Frames, blocks: list[Places]) -> Place:
+    """Of the innermost frame."""
+    passes = [depth for depth, each in enumerate(frames) if each.frame.f_code is BACKWARD_CODE]
+    calls = calls_in(frames[passes[-1] :] if passes else frames)
+    module = ""
+    if calls:
+        paths = (each.paths.get(id(calls[-1].module)) for each in reversed(blocks))
+        module = next(filter(None, paths), type(calls[-1].module).__name__)
+    last = next((each for each in reversed(frames) if each.is_users), None)
+    file, line = (_INSTALLED.sub("", last.file), last.line) if last else ("", 0)
+    return Place(module, file, line, bool(passes) or current_node() is not None)
+
+
+def stack_of(frame: FrameType | None) -> Frames:
+    """It leaves out plainfault's own frames, which would then be in a cycle with their callers'."""
+    frames = []
     while frame is not None:
         if not frame.f_code.co_filename.startswith(OWN_FOLDER):
-            frames.append((frame, frame.f_lineno))
+            frames.append(Frame(frame, frame.f_lineno or 0, frame.f_lasti))
         frame = frame.f_back
     return frames[::-1]
 
 
+def unwound_by(traceback: TracebackType | None) -> Frames:
+    frames = []
+    while traceback is not None:
+        frames.append(Frame(traceback.tb_frame, traceback.tb_lineno or 0, traceback.tb_lasti))
+        traceback = traceback.tb_next
+    return frames
+
+
 def calls_in(frames: Frames) -> list[Call]:
     """Outermost first."""
-    calls = []
-    for depth, (frame, _) in enumerate(frames):
-        if frame.f_code is _CALL_CODE and "self" in (given := frame.f_locals):
-            caller = _last_user_line(frames[:depth])
-            calls.append(Call(given["self"], given["args"], given["kwargs"], caller))
-    return calls
+    return [
+        Call(given["self"], given["args"], given["kwargs"], depth)
+        for depth, (frame, _, _) in enumerate(frames)
+        if frame.f_code is CALL_CODE and "self" in (given := frame.f_locals)
+    ]
 
 
 def variables_of(frame: FrameType) -> dict[str, Any]:

@@ -2,35 +2,23 @@
 
 from __future__ import annotations
 
-import dis
-import inspect
 import itertools
 import re
-from collections.abc import Mapping
-from types import FrameType
-from typing import Any
 
 import torch
 
 from ._evidence import context, lines
-from ._operands import Operation, named_tensors, tensor_text
-from ._place import (
-    BACKWARD_CODE,
-    OWN_FOLDER,
-    Frames,
-    Place,
-    Places,
-    current_frames,
-    is_users,
-    variables_of,
-)
+from ._failed_call import FailedCall
+from ._operands import tensor_text
+from ._place import Frames, Places, place_of
+from ._private import BACKWARD_CODE
 
 _ABOUT_VALUES = re.compile(r"out of (bounds|range)|must be (non-negative|smaller)", re.IGNORECASE)
-_LOADS_A_VARIABLE = re.compile(r"LOAD_(FAST(?!_AND_CLEAR)|NAME|GLOBAL|DEREF)")
+_LATE = "a device reports this late, so an earlier call may be the cause; try check_indices=True"
 
 
-def _operands(error: BaseException, arguments: Mapping[str, Any]) -> list[str]:
-    tensors = list(named_tensors(arguments))
+def _operands(error: BaseException, failed: FailedCall) -> list[str]:
+    tensors = failed.tensors.items()
     mixed = len({tensor.device for _, tensor in tensors}) > 1
     about_values = _ABOUT_VALUES.search(str(error)) is not None
 
@@ -68,81 +56,21 @@ def _is_setting(value: object) -> bool:
     return isinstance(value, (int, float, str, torch.dtype, torch.device))
 
 
-def _place_line(place: Place) -> str:
-    return lines("at", [str(place)] if place.file or place.module else [])
-
-
-def rejection(error: BaseException, operation: Operation, places: Places) -> str:
-    arguments = operation.arguments()
-    settings = [f"{name}={value}" for name, value in arguments.items() if _is_setting(value)]
-    place = places.here()
+def rejection(error: BaseException, frames: Frames, blocks: list[Places], is_native: bool) -> str:
+    """Nothing for an error that is not PyTorch's. `is_native` is true if its C++ raised it."""
+    failed = FailedCall(frames)
+    if failed.where.frame.f_code is BACKWARD_CODE:
+        return ""  # The traceback already says all that is known.
+    is_pytorchs = not frames[-1].is_users or failed.is_pytorchs()
+    if not is_native and not (is_pytorchs and failed.tensors):
+        return ""
+    settings = [f"{name}={it}" for name, it in failed.keywords().items() if _is_setting(it)]
+    name = f"{failed.name}({', '.join(settings)})" if settings else failed.name
+    place = place_of(frames, blocks)
     return (
-        lines("from", [f"{operation.name}({', '.join(settings)})" if settings else operation.name])
-        + lines("with", _operands(error, arguments))
-        + _place_line(place)
-        + context(places, place, current_frames())
+        lines("from", [name] if name else [])
+        + lines("with", _operands(error, failed))
+        + lines("at", [str(place)] if place.file or place.module else [])
+        + context(frames, blocks)
+        + lines("note", [_LATE] if "device-side assert" in str(error) else [])
     )
-
-
-def early_rejection(error: BaseException, frames: Frames, offset: int, places: Places) -> str:
-    """Many functions, such as reshape and cross_entropy, check their arguments before they
-    dispatch anything. Then the operands are the tensors that the failed expression names."""
-    frame = frames[-1][0]
-    code = frame.f_code
-    instructions = list(dis.get_instructions(code))
-    failed = next((each for each in reversed(instructions) if each.offset <= offset), None)
-    if failed is None or code is BACKWARD_CODE or code.co_filename.startswith(OWN_FOLDER):
-        return ""
-    raised = failed.opname in ("RAISE_VARARGS", "RERAISE")
-    if raised and is_users(frame):
-        return ""
-    variables = variables_of(frame)
-    if raised or not hasattr(failed, "positions"):  # Python 3.10 has no columns.
-        names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
-        values = {name: variables.get(name) for name in names}
-    else:
-        values = _named_within(failed, instructions, frame, variables)
-    operands = _operands(error, values)
-    if not operands:
-        return ""
-    place = places.at_end_of(frames)
-    return lines("using", operands) + _place_line(place) + context(places, place, frames)
-
-
-def _span(instruction: Any) -> tuple[tuple[int, int], tuple[int, int]]:
-    first, last, start, end = (number or 0 for number in instruction.positions)
-    return (first, start), (last, end)
-
-
-def _named_within(
-    failed: dis.Instruction,
-    instructions: list[dis.Instruction],
-    frame: FrameType,
-    variables: dict[str, Any],
-) -> dict[str, Any]:
-    """The variables and their attributes in one expression. None of the user's code is run."""
-    start, end = _span(failed)
-    values: dict[str, Any] = {}
-    name = ""
-    for instruction in instructions:
-        first, last = _span(instruction)
-        if instruction.offset >= failed.offset or first < start or last > end:
-            name = ""
-        elif _LOADS_A_VARIABLE.match(instruction.opname):
-            loaded = instruction.argval
-            for name in loaded if isinstance(loaded, tuple) else [loaded]:
-                values[name] = variables.get(name, frame.f_globals.get(name))
-        elif instruction.opname == "LOAD_ATTR" and name:
-            owner, name = values[name], f"{name}.{instruction.argval}"
-            values[name] = _attribute(owner, instruction.argval)
-        elif instruction.opname != "EXTENDED_ARG":
-            name = ""
-    return values
-
-
-def _attribute(owner: object, name: str) -> object:
-    if isinstance(owner, torch.nn.Module):
-        for members in (owner._parameters, owner._buffers, owner._modules):
-            if name in members:
-                return members[name]
-    return inspect.getattr_static(owner, name, None)

@@ -3,158 +3,251 @@
 from __future__ import annotations
 
 import dataclasses
-from dataclasses import dataclass
+import sys
+from collections import defaultdict
+from typing import NamedTuple
 
 import torch
 
-from .. import Diagnosis, Holder, MemoryLimits, Request, Verdict, bytes_text, diagnose
-from ._capacity import Capacity, bytes_wanted, capacity_of, device_named
-from ._count import OUTSIDE, Count, Refused, indexed
-from ._evidence import COMPILED, compile_in_use, context, lines
+from .. import Diagnosis, Holder, Ledger, MemoryLimits, Request, Verdict, bytes_text, diagnose
+from . import _capacity
+from ._capacity import Capacity
+from ._count import OUTSIDE, UNCOUNTED, Count, Refused
+from ._evidence import context, lines
+from ._failed_call import FailedCall
+from ._growth import steady_growth
+from ._hooks import counts
 from ._keeper import Keeper, find_keeper
-from ._operands import Operation, named_tensors, view_of
-from ._place import Frames, Place, Places
-from ._prediction import Output, outputs_of
-from ._steps import steady_growth
+from ._operands import Operation, Result, storages_of
+from ._place import Frames, Places, place_of
+from ._replay import results_of
 
 # CUDA's allocator asks the driver for 20 MiB to serve a request of 1 to 10.
 _MOST_PADDING = 20 << 20
+# PyTorch imports its compiler to run most operations on the meta device.
+_ROOM_FOR_REPLAY = 512 << 20
+# No library wants this much for itself, so with more free, a shortage is not the cause.
+_MOST_FOR_LIBRARY = 1 << 30
 _MOST = 0.9
 
 
-@dataclass
+class Held(NamedTuple):
+    address: int
+    bytes: int
+    site: tuple[str, str, str, int]
+    step: int
+
+
+class Moment(NamedTuple):
+    """What a hook saw as an allocation failed."""
+
+    device: str
+    wanted: int
+    refused: bool
+    allocated: int
+    reserved: int
+    held: list[tuple[int, int, tuple[str, str, str, int], int]]
+
+
+def _is_for(size: int, wanted: int, device: str) -> bool:
+    """Whether an allocator that was asked for `size` would say that it wanted `wanted`."""
+    padded = device != "cpu" and 0.99 * size <= wanted <= 1.01 * size + _MOST_PADDING
+    return padded or size == wanted
+
+
+def take_moment(count: Count, text: str) -> Moment | None:
+    """A library may have got over an earlier failure by itself, so this must fit the error."""
+    taken = count.watch.take_failure()
+    moment, wanted = Moment(*taken) if taken else None, _capacity.bytes_wanted(text)
+    return moment if moment and wanted and _is_for(moment.wanted, wanted, moment.device) else None
+
+
+@dataclasses.dataclass
 class Shortage:
     """One failure to allocate."""
 
     count: Count
-    places: Places
-    place: Place
+    blocks: list[Places]
     frames: Frames
-    operation: Operation | None
 
-    def of_limit(self, refused: Refused) -> tuple[torch.device, Diagnosis]:
-        device = indexed(refused.output.device)
-        self.count.name_what_fits()
+    def of_refusal(self, device: str, wanted: Result) -> Diagnosis:
+        """For a tensor that is in hand: one of the model's, or one on the meta device."""
+        self.count.add(self.count.named(), enforce=True)
         extra = ""
-        if refused.label not in (None, OUTSIDE):
-            sizes = self.count.sizes_in_model(device)
-            parts = ", ".join(f"{label} {bytes_text(size)}" for label, size in sizes.items())
+        if wanted.label not in ("", OUTSIDE):
+            named = self.count.named()
+            labels = {each: label for tensor, label in named for each in storages_of(tensor)}
+            sizes: dict[str, int] = defaultdict(int)
+            for storage, label in labels.items():
+                sizes[label] += storage.nbytes() if str(storage.device) == device else 0
+            parts = ", ".join(f"{label} {bytes_text(size)}" for label, size in sizes.items() if size)
             extra = lines("model", [f"needs {bytes_text(sum(sizes.values()))} at rest: {parts}"])
-        return device, self._diagnose(device, refused.output, refused.label, Capacity(), extra)
+        return self._diagnose(device, wanted, Capacity(), self._held(device), extra)
 
-    def of_error(self, error: BaseException) -> tuple[torch.device, Diagnosis] | None:
-        """None if neither the error nor the operation tells what was wanted."""
-        device = device_named(error) or (self.operation and self.operation.device())
-        if device is None:
+    def of_error(self, text: str, moment: Moment | None) -> tuple[str, Diagnosis] | None:
+        """None if the error does not tell what was wanted."""
+        failed = FailedCall(self.frames)
+        wanted, library = _capacity.bytes_wanted(text), _capacity.library_named(text)
+        device = moment.device if moment else self._device(text, failed)
+        if device is None or (wanted is None and library is None):
             return None
-        device = indexed(device)
-        capacity = capacity_of(device)
-        wanted = bytes_wanted(error)
-        outputs = outputs_of(self.operation) if self.operation else []
-        output = _matching(outputs, wanted, exact=device.type == "cpu")
-        label = None
-        if output is None:
-            if wanted is None:
-                return None
-            output = Output(device, None, wanted)
-            label = "working memory" if outputs else None
-        self.count.search(everything=True)
-        results = [str(each.tensor) for each in outputs if each.tensor and label]
-        extra = lines("result", [" and ".join(results)] if results else [])
-        return device, self._diagnose(device, output, label, capacity, extra)
+        if moment and wanted and wanted < 1.01 * moment.wanted:
+            wanted = moment.wanted
 
-    def _request(self, output: Output, label: str | None) -> Request:
-        tensors = named_tensors(self.operation.arguments()) if self.operation else ()
-        views = [view_of(name, tensor) for name, tensor in tensors]
-        shown = output.tensor
+        since = self._held(device)
+        then = {each[0]: Held(*each) for each in moment.held} if moment else since
+        unwound = {each.address: each.bytes for each in then.values() if each.address not in since}
+        capacity = self._capacity(text, device, wanted or 0, moment, unwound)
+        self.count.search(device, OUTSIDE if counts(device) else UNCOUNTED)
+        # The search has named some of what was held then, and has found what no hook saw.
+        found = {at: it for at, it in self._held(device).items() if at in then or at not in since}
+        held = {**then, **found}
+
+        if wanted is None:
+            return device, self._of_library(device, library or "", capacity, held)
+        room = capacity.budget - capacity.allocated if device == "cpu" and capacity.cap else None
+        replay = room is None or room >= _ROOM_FOR_REPLAY or "torch._dynamo" in sys.modules
+        result, extra = _result(failed, wanted, device, replay)
+        return device, self._diagnose(device, result, capacity, held, extra)
+
+    def _device(self, text: str, failed: FailedCall) -> str | None:
+        named = _capacity.device_named(text)
+        if named is not None and (named == "cpu" or ":" in named):
+            return named
+        known = [*(tensor.device for tensor in failed.tensors.values()), *self.count.homes]
+        device = next((each for each in known if each.type not in ("cpu", "meta")), None)
+        if device is not None or named is None:
+            return device and str(device)
+        module = torch.get_device_module(named)
+        return f"{named}:{module.current_device() if module.is_initialized() else 0}"
+
+    def _capacity(
+        self, text: str, device: str, wanted: int, moment: Moment | None, unwound: dict[int, int]
+    ) -> Capacity:
+        if moment is not None and moment.refused:
+            return Capacity()
+        if device == "cpu":
+            return _capacity.of_host(wanted, sum(unwound.values()))
+        if device.startswith("mps"):
+            return _capacity.of_mps(text)
+        figures = moment and (moment.allocated, moment.reserved)
+        return _capacity.of_gpu(text, torch.device(device), figures, unwound)
+
+    def _held(self, device: str) -> dict[int, Held]:
+        return {each[0]: Held(*each) for each in self.count.watch.held(device)}
+
+    def _of_library(
+        self, device: str, library: str, capacity: Capacity, held: dict[int, Held]
+    ) -> Diagnosis:
+        """It wanted more than was free, which is enough for a verdict. No size is reported."""
+        free = capacity.free
+        short = free is not None and free < _MOST_FOR_LIBRARY
+        capacity.budget = 0  # That binds only PyTorch's own allocator.
+        found = self._diagnose(device, Result((free or 0) * short + 1), capacity, held)
+        cause = "the cause is unknown"
+        if short:
+            holder = "another process" if found.verdict == Verdict.held_elsewhere else "this process"
+            cause = f"only {bytes_text(free or 0)} is free: {holder} holds most of the device"
+        head = f"cannot allocate memory for {library}: it does not say how much, and {cause}"
+        evidence = found.message.splitlines()[1:]
+        evidence = [each for each in evidence if not each.startswith(("  short", "  because"))]
+        verdict = found.verdict if short else Verdict.unknown
+        return Diagnosis(verdict, limit=found.limit, message="\n".join([head, *evidence]))
+
+    def _request(self, result: Result) -> Request:
+        place = place_of(self.frames, self.blocks)
         # The storage of an expanded, sparse or packed tensor is smaller than its shape.
-        for tensor in (shown, None):
+        for tensor in (result.tensor, None):
             request = Request(
-                label or "",
-                output.bytes,
+                result.label,
+                result.bytes,
                 dtype=tensor.dtype if tensor else None,
                 shape=tensor.shape if tensor else None,
-                file=self.place.file,
-                line=self.place.line,
-                scope=self.place.module,
-                operation=self.operation.name if self.operation else "",
-                operands=[view for view in views if view is not None],
+                file=place.file,
+                line=place.line,
+                scope=place.module,
+                operation=result.operation.name,
+                operands=result.operation.operands,
             )
             if diagnose(request, MemoryLimits()).verdict != Verdict.bad_size:
                 break
         return request
 
     def _diagnose(
-        self,
-        device: torch.device,
-        output: Output,
-        label: str | None,
-        capacity: Capacity,
-        extra: str = "",
+        self, device: str, result: Result, capacity: Capacity, held: dict[int, Held], extra: str = ""
     ) -> Diagnosis:
-        growth = steady_growth(self.count.storages.levels(device))
-        snapshot = self.count.ledgers[device].snapshot(0)
-        budgets = [capacity.budget, snapshot.device.limits.budget_bytes]
-        limits = MemoryLimits(capacity.total, min(filter(None, budgets), default=0))
-        holders = [
-            Holder(site.label, site.live.bytes, site.live.count, site.file, site.line, site.scope)
-            for site in snapshot.sites
-            if site.live.count
-        ]
-        if (unseen := capacity.allocated - snapshot.totals.live.bytes) > 0:
-            holders.append(Holder("workspaces, padding and tensors that only C++ holds", unseen))
+        watch = self.count.watch
+        counted = sum(each.bytes for each in held.values())
+        holders = [*_holders(held), *capacity.others]
+        if capacity.allocated > counted:
+            holders.append(Holder(capacity.rest, capacity.allocated - counted))
 
         # A graph that is kept grows at every line of the model, and at none by much. So growth is
         # that of all tensors, and goes by the name of what has most of it.
+        growth = steady_growth(watch.levels(device))
         grower = Holder("memory in use", 0, 0, growth=growth)
-        for site in snapshot.sites:
+        for site in watch.snapshot(device, 0).sites:
             if site.growth.bytes >= _MOST * growth.bytes > 0:
                 grower = Holder(site.label, 0, 0, site.file, site.line, site.scope, growth)
         # Memory can run out before there are enough steps to show growth.
-        keeper = self._keeper(device, least=snapshot.totals.live.bytes // 10)
-        if keeper is not None:
-            extra += _keeper_text(keeper)
+        if keeper := self._keeper(held, least=counted // 10):
+            extra += keeper.text()
             if keeper.bytes >= _MOST * growth.bytes:
                 grower = Holder(keeper.name, 0, 0, growth=growth)
 
+        # On an accelerator, the block's limit is the allocator's fraction.
+        limit = self.count.limit if watch.limits(device) else 0
+        own = limit and (not capacity.budget or (device != "cpu" and capacity.budget > 0.99 * limit))
         diagnosis = diagnose(
-            self._request(output, label),
-            limits,
+            self._request(result),
+            MemoryLimits(capacity.total, limit if own else capacity.budget),
             holders=[*holders, grower],
             device_free=capacity.free,
             pool=capacity.pool,
         )
-        message = diagnosis.message + extra + context(self.places, self.place, self.frames)
-        message += lines("unseen", [COMPILED] if compile_in_use() else [])
+        head, _, evidence = diagnosis.message.partition("\n")
+        if capacity.budget and not own:
+            head += lines("cap", [f"{bytes_text(capacity.budget)}, set by {capacity.cap}"])
+        message = f"{head}\n{evidence}{extra}{context(self.frames, self.blocks)}"
         return dataclasses.replace(diagnosis, message=message)
 
-    def _keeper(self, device: torch.device, least: int) -> Keeper | None:
-        live = self.count.storages.live()
-        old = {storage for storage, is_old in live if is_old and storage.device == device}
-        if not old or sum(storage.nbytes() for storage in old) < least:
+    def _keeper(self, held: dict[int, Held], least: int) -> Keeper | None:
+        first, now, began_with_call = self.count.watch.steps()
+
+        def is_old(each: Held) -> bool:
+            # What was made between the model's last two calls may be the input of this one.
+            is_input = began_with_call and each.step == now - 1 and not each.site[0]
+            return first <= each.step < now and not is_input
+
+        old = {each.address: each.bytes for each in held.values() if is_old(each)}
+        if not old or sum(old.values()) < least:
             return None
-        keeper = find_keeper(self.frames, old)
+        keeper = find_keeper(self.frames, [each.thread for each in self.blocks], old)
         return keeper if keeper is not None and keeper.bytes >= least else None
 
 
-def _matching(outputs: list[Output], wanted: int | None, exact: bool) -> Output | None:
+def _holders(held: dict[int, Held]) -> list[Holder]:
+    """As a ledger groups them."""
+    ledger = Ledger()
+    for each in sorted(held.values(), key=lambda each: (each.site[2:], each.site)):
+        label, scope, file, line = each.site
+        ledger.allocated(each.address, Request(label, each.bytes, file=file, line=line, scope=scope))
+    return [
+        Holder(site.label, site.live.bytes, site.live.count, site.file, site.line, site.scope)
+        for site in ledger.snapshot(0).sites
+    ]
+
+
+def _result(failed: FailedCall, wanted: int, device: str, replay: bool) -> tuple[Result, str]:
     """The result that the allocator was asked for, unless it was asked for something else."""
-    if wanted is None:
-        return max(outputs, key=lambda output: output.bytes, default=None)
-    output = min(outputs, key=lambda output: abs(output.bytes - wanted), default=None)
-    if output is None or output.bytes == wanted:
-        return output
-    if exact or not 0.99 * output.bytes <= wanted <= 1.01 * output.bytes + _MOST_PADDING:
-        return None
-    return output._replace(bytes=wanted) if wanted > 1.01 * output.bytes else output
-
-
-def _keeper_text(keeper: Keeper) -> str:
-    held = f"{bytes_text(keeper.bytes)} from earlier steps"
-    texts = [f"by the variable {keeper.name}, of {keeper.where}, which holds {held}"]
-    if 2 * keeper.in_graphs >= keeper.bytes:
-        texts.append(
-            f"{bytes_text(keeper.in_graphs)} of that is saved for backward passes that have not "
-            "run; if none will, keep .item() or .detach() of a result, or use torch.no_grad()"
-        )
-    return lines("kept", texts)
+    kind = device.partition(":")[0]
+    casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+    casts = [torch.get_autocast_dtype(kind), None] if casting else [None]
+    results = [each for cast in casts if replay for each in results_of(failed, cast)]
+    nearest = min(results, key=lambda each: abs(each.bytes - wanted), default=None)
+    if nearest is None:
+        return Result(wanted, operation=Operation.on(failed.name, failed.tensors)), ""
+    if _is_for(nearest.bytes, wanted, device):
+        return nearest._replace(bytes=wanted if wanted > 1.01 * nearest.bytes else nearest.bytes), ""
+    made = lines("result", [str(results[-1].tensor)] if results[-1].tensor and not casting else [])
+    return Result(wanted, None, results[-1].operation, "working memory"), made

@@ -1,0 +1,226 @@
+#include "hooks.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <cstring>
+#include <stdexcept>
+
+#include "imports.hpp"
+
+#if __has_include(<pthread.h>)
+#include <pthread.h>
+#endif
+
+namespace plainfault::python {
+namespace {
+
+struct Open {
+  std::mutex mutex;
+  std::vector<Watch*> watches;
+};
+
+Open& state = *new Open;  // Tensors are still freed after static objects have been destroyed.
+std::atomic<bool> any_open{false};
+std::atomic<bool> any_cpu_limit{false};
+thread_local int unwatched = 0;
+
+void publish() {
+  const auto limits_cpu = [](Watch* each) { return each->limits("cpu"); };
+  any_cpu_limit = std::any_of(state.watches.begin(), state.watches.end(), limits_cpu);
+  any_open = !state.watches.empty();
+}
+
+bool watching() { return any_open.load(std::memory_order_relaxed) && unwatched == 0; }
+
+/// Visits the watches with the best claim to the calling thread. It needs the lock.
+template <class Visit>
+void for_each_owner(Visit visit) noexcept try {
+  if (state.watches.size() == 1) return visit(*state.watches[0]);
+  int best = 0;
+  for (const Watch* each : state.watches) best = std::max(best, each->claim());
+  for (Watch* each : state.watches) {
+    if (each->claim() == best) visit(*each);
+  }
+} catch (const std::bad_alloc&) {
+  return;  // The program's own allocation matters more than its count.
+}
+
+void note_allocation(std::string_view device, const void* address, std::uint64_t bytes) {
+  const Request request = Request::buffer("", bytes);
+  for_each_owner([&](Watch& watch) {
+    watch.allocated(watch.device(device), MemoryHandle(address).value, request);
+  });
+}
+
+void note_free(std::string_view device, const void* address) {
+  const auto lock = lock_watches();
+  for (Watch* each : state.watches) each->freed(device, MemoryHandle(address).value);
+}
+
+void note_failure(const Watch::Moment& moment) {
+  const auto lock = lock_watches();
+  for_each_owner([&](Watch& watch) { watch.failed(moment); });
+}
+
+// ---- The CPU's allocator, which can refuse.
+
+void* (*next_alloc_cpu)(std::size_t) = nullptr;
+void (*next_free_cpu)(void*) = nullptr;
+
+void admit(std::size_t bytes) {
+  bool refused = false;
+  for_each_owner([&](Watch& watch) {
+    if (!watch.limits("cpu") || watch.device("cpu").has_room(bytes)) return;
+    refused = true;
+    watch.failed({"cpu", bytes, /*refused=*/true});
+  });
+  if (refused) throw std::runtime_error(refusal_text + std::to_string(bytes) + " bytes");
+}
+
+void* alloc_cpu(std::size_t bytes) {
+  if (!watching() || bytes == 0) return next_alloc_cpu(bytes);
+  std::unique_lock<std::mutex> lock;
+  if (any_cpu_limit.load(std::memory_order_relaxed)) {
+    lock = lock_watches();  // It is held throughout, so that threads cannot pass a limit together.
+    admit(bytes);
+  }
+  void* address = nullptr;
+  try {
+    address = next_alloc_cpu(bytes);
+  } catch (const std::exception&) {
+    lock = {};
+    note_failure({"cpu", bytes});
+    throw;
+  }
+  if (!lock) lock = lock_watches();
+  note_allocation("cpu", address, bytes);
+  return address;
+}
+
+void free_cpu(void* address) {
+  if (any_open.load(std::memory_order_relaxed) && address != nullptr) note_free("cpu", address);
+  next_free_cpu(address);
+}
+
+// ---- CUDA's caching allocator, and ROCm's, which report to the profiler even when it is off.
+
+/// The layout of c10::Device.
+struct DeviceId {
+  std::int8_t type;
+  std::int8_t index;
+};
+
+void (*next_report_use)(void*, std::int64_t, std::size_t, std::size_t, DeviceId) = nullptr;
+void (*next_report_failure)(std::int64_t, std::size_t, std::size_t, DeviceId) = nullptr;
+
+std::string name_of(DeviceId device) { return "cuda:" + std::to_string(device.index); }
+
+void report_use(void* address, std::int64_t change, std::size_t allocated, std::size_t reserved,
+                DeviceId device) {
+  if (change < 0 && any_open.load(std::memory_order_relaxed)) note_free(name_of(device), address);
+  if (change > 0 && watching()) {
+    const auto lock = lock_watches();
+    note_allocation(name_of(device), address, static_cast<std::uint64_t>(change));
+  }
+  next_report_use(address, change, allocated, reserved, device);
+}
+
+void report_failure(std::int64_t bytes, std::size_t allocated, std::size_t reserved,
+                    DeviceId device) {
+  if (watching()) {
+    note_failure({name_of(device), static_cast<std::uint64_t>(bytes), false, allocated, reserved});
+  }
+  next_report_failure(bytes, allocated, reserved, device);
+}
+
+// ---- Errors.
+
+void (*next_set_string)(PyObject*, const char*) = nullptr;
+void (*next_set_object)(PyObject*, PyObject*) = nullptr;
+PyObject* error_callback = nullptr;
+PyObject* refusal_type = nullptr;
+
+void announce_error() {
+  // Not a TypeError: PyTorch sets one and clears it again for `tensor == None`.
+  const auto is = PyErr_ExceptionMatches;
+  if (!watching() || !(is(PyExc_RuntimeError) || is(PyExc_IndexError) || is(PyExc_ValueError))) {
+    return;
+  }
+  PyObject *type = nullptr, *error = nullptr, *traceback = nullptr;
+  PyErr_Fetch(&type, &error, &traceback);
+  PyErr_NormalizeException(&type, &error, &traceback);
+  const Unwatched own;
+  PyObject* result = PyObject_CallOneArg(error_callback, error);
+  if (result != nullptr || is(PyExc_Exception)) {
+    PyErr_Restore(type, error, traceback);
+  } else {  // An interrupt takes the error's place.
+    for (PyObject* each : {type, error, traceback}) Py_XDECREF(each);
+  }
+  Py_XDECREF(result);
+}
+
+void set_string(PyObject* type, const char* text) {
+  const bool refusal = type == PyExc_RuntimeError && std::strstr(text, refusal_text) != nullptr;
+  next_set_string(refusal ? refusal_type : type, text);
+  announce_error();
+}
+
+void set_object(PyObject* type, PyObject* value) {
+  next_set_object(type, value);
+  announce_error();
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> lock_watches() { return std::unique_lock(state.mutex); }
+
+void open_watch(Watch& watch) {
+  const auto lock = lock_watches();
+  state.watches.push_back(&watch);
+  publish();
+}
+
+void close_watch(Watch& watch) {
+  const auto lock = lock_watches();
+  auto& watches = state.watches;
+  watches.erase(std::remove(watches.begin(), watches.end(), &watch), watches.end());
+  publish();
+}
+
+Unwatched::Unwatched() noexcept { ++unwatched; }
+Unwatched::~Unwatched() { --unwatched; }
+bool Unwatched::now() noexcept { return unwatched != 0; }
+
+std::vector<std::string> hook_allocators() {
+#if __has_include(<pthread.h>)
+  pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
+                 [] {
+                   state.watches.clear();
+                   publish();
+                   state.mutex.unlock();
+                 });
+#endif
+  std::vector<std::string> kinds;
+  if (rebind("libc10.so", "_ZN3c108free_cpuEPv", free_cpu, next_free_cpu) &&
+      rebind("libc10.so", "_ZN3c109alloc_cpuEm", alloc_cpu, next_alloc_cpu)) {
+    kinds.emplace_back("cpu");
+  }
+  for (const char* library : {"libc10_cuda.so", "libc10_hip.so"}) {
+    if (rebind(library, "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE", report_failure,
+               next_report_failure) &&
+        rebind(library, "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE", report_use,
+               next_report_use)) {
+      kinds.emplace_back("cuda");
+    }
+  }
+  return kinds;
+}
+
+bool hook_errors(PyObject* on_error, PyObject* out_of_memory) {
+  error_callback = on_error;
+  refusal_type = out_of_memory;
+  rebind("libtorch_python.so", "PyErr_SetObject", set_object, next_set_object);
+  return rebind("libtorch_python.so", "PyErr_SetString", set_string, next_set_string);
+}
+
+}  // namespace plainfault::python

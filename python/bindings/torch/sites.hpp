@@ -1,0 +1,49 @@
+// Names the module and the line that an allocation belongs to. Hooks on the model would change it:
+// they turn off the fast path of PyTorch's transformer layers, and torch.compile traces them.
+#pragma once
+
+#include <map>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "frames.hpp"
+
+namespace plainfault::python {
+
+/// How to read PyTorch's frames. The owner keeps all of these objects alive.
+struct Landmarks {
+  const void* call_code = nullptr;  ///< Of a module's call, with arguments self, args and kwargs.
+  const void* backward_code = nullptr;
+  std::vector<std::string> hidden;  ///< The stored text of folders whose lines are not shown.
+  const PyObject* model = nullptr;
+  std::unordered_map<const PyObject*, std::string> paths;
+};
+
+/// What the calling thread is doing.
+struct Caller {
+  explicit Caller(const Landmarks& landmarks) noexcept;
+
+  PythonFrame frame = PythonFrame::innermost();  ///< The innermost that is shown.
+  PyObject* module = nullptr;                    ///< The innermost, unless `backward`.
+  bool backward = false;
+  bool in_python = false;
+  std::uint64_t model_call = 0;  ///< The number of the model's call, or 0 outside it.
+};
+
+class Sites {
+ public:
+  /// A label, a scope, a file and a line.
+  using Site = std::tuple<std::string, std::string, std::string, unsigned>;
+
+  std::uint32_t number_of(const Site& site);
+  std::uint32_t number_of(const Caller& caller, const Landmarks& landmarks);
+  const Site& operator[](std::uint32_t number) const { return *sites_[number]; }
+
+ private:
+  std::map<Site, std::uint32_t> numbers_;
+  std::vector<const Site*> sites_;
+  std::unordered_map<std::uint64_t, std::uint32_t> by_caller_;
+};
+
+}  // namespace plainfault::python

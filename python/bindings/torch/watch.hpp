@@ -1,0 +1,105 @@
+// One block's count of the memory on each device. It calls no Python, and has no lock of its own.
+#pragma once
+
+#include <plainfault/memory/ledger.hpp>
+
+#include <deque>
+#include <thread>
+#include <utility>
+
+#include "memory/live_table.hpp"
+#include "sites.hpp"
+
+namespace plainfault::python {
+
+class Watch {
+ public:
+  /// The `step` of an allocation that has been given a label, and so is meant to last.
+  static constexpr std::uint32_t no_step = ~std::uint32_t{0};
+
+  struct Held {
+    std::uint64_t address;
+    std::uint64_t bytes;
+    std::uint32_t site;
+    std::uint32_t step;
+  };
+
+  struct Device {
+    explicit Device(const std::string& named) : name(named), ledger({named, "", {}}) {}
+    [[nodiscard]] std::vector<Held> held() const;
+    [[nodiscard]] bool has_room(std::uint64_t more) const;
+
+    std::string name;
+    Ledger ledger;
+    memory::LiveTable table;
+    std::uint64_t limit = 0;
+    std::uint64_t bytes = 0;
+    std::deque<std::uint64_t> levels;  ///< The bytes that were live at the end of each recent step.
+  };
+
+  /// A device as it was when an allocation failed, before the error unwound and freed things.
+  struct Moment {
+    std::string device;
+    std::uint64_t wanted = 0;
+    bool refused = false;         ///< By this block's limit.
+    std::uint64_t allocated = 0;  ///< These two are a caching allocator's own figures.
+    std::uint64_t reserved = 0;
+    std::vector<Held> held = {};
+    bool in_python = false;
+    std::thread::id thread = std::this_thread::get_id();
+  };
+
+  /// `limit` is for accelerators, and for `pretending`, which is "cpu", "meta" or empty.
+  Watch(Landmarks given, std::uint64_t limit, std::string pretending)
+      : landmarks(std::move(given)), limit_(limit), pretending_(std::move(pretending)) {}
+
+  Watch(const Watch&) = delete;
+  Watch& operator=(const Watch&) = delete;
+
+  Device& device(std::string_view name);
+  [[nodiscard]] bool limits(std::string_view device) const noexcept;
+
+  /// 2 on the block's own thread, 1 inside its model, and otherwise 0.
+  [[nodiscard]] int claim() const noexcept;
+
+  /// Counts what the calling thread has just allocated. `request` has the size, and any shape.
+  void allocated(Device& device, std::uint64_t address, const Request& request);
+  void freed(std::string_view device, std::uint64_t address) noexcept;
+
+  /// Counts memory that was found, or gives known memory its shape. A `label` replaces its site.
+  void adopt(Device& device, std::uint64_t address, Request request, const std::string& label,
+             bool relabel);
+
+  void failed(Moment moment);
+
+  /// The latest failure of the calling thread, or else of a thread such as autograd's. Once each.
+  std::optional<Moment> take_failure();
+
+  /// A step ends when an optimizer steps or, where none does, when the model is called. Once the
+  /// user has ended one, nothing else does.
+  void optimizer_stepped();
+  void step_ended_by_user();
+
+  const Landmarks landmarks;
+  Sites sites;
+  std::deque<Device> devices;
+  std::uint32_t step = 0;
+  std::uint32_t first_step = 0;  ///< 1 if step 0 only led up to the model's first call.
+  bool step_began_with_call = false;
+
+ private:
+  void count(Device& device, const Held& held, Request request);
+  void notice(const Caller& caller);
+  void end_step(bool by_call);
+
+  const std::thread::id thread_ = std::this_thread::get_id();
+  std::uint64_t limit_;
+  std::string pretending_;
+  std::deque<Moment> failures_;
+  std::uint64_t last_call_ = 0;
+  std::uint64_t calls_ = 0;
+  std::uint64_t calls_per_step_ = 0;
+  bool manual_ = false;
+};
+
+}  // namespace plainfault::python
