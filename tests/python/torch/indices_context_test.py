@@ -1,6 +1,9 @@
 """check_indices=True among threads, processes, transforms, tracers and CUDA graphs."""
 
+import contextlib
+import inspect
 import os
+import sys
 import threading
 import warnings
 
@@ -10,6 +13,8 @@ import torch
 import torch.nn.functional as F
 from plainfault.torch import explain
 from plainfault.torch._indices import kernel, registry
+from plainfault.torch._indices.rules import RULES
+from torch import distributed
 from torch._subclasses import FakeTensorMode
 from torch.fx.experimental.proxy_tensor import make_fx
 
@@ -31,7 +36,15 @@ def is_registered():
     return torch.ops.aten.take.default.has_kernel_for_dispatch_key(torch.DispatchKey.BackendSelect)
 
 
-def test_the_checks_last_until_the_last_block_closes_and_leave_nothing_behind():
+@pytest.fixture
+def alone():
+    if not registry._others_are_waiting():
+        pytest.skip("a thread of an earlier test is still busy, so the kernels cannot be removed")
+    with explain(check_indices=True):
+        pass
+
+
+def test_the_checks_last_until_the_last_block_closes_and_leave_nothing_behind(alone):
     before = torch._C._dispatch_dump("aten::one_hot"), is_registered()
     with explain(check_indices=True):
         with explain(check_indices=True):
@@ -82,7 +95,7 @@ def test_a_good_write_touches_only_the_rows_that_it_names(device):
     assert (rows[0] == 300).all()
 
 
-def test_blocks_open_and_close_while_other_threads_run_operators(device):
+def test_blocks_open_and_close_while_other_threads_run_operators(alone, device):
     stop, wrong = threading.Event(), []
 
     def work():
@@ -124,6 +137,33 @@ def test_a_forked_child_runs_as_if_there_were_no_block():
                 os._exit(2)
         assert os.waitpid(child, 0)[1] == 0
         assert is_checked()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it names Linux's loopback interface")
+def test_a_replica_shares_no_gradient_of_a_step_that_it_will_skip(device, tmp_path, monkeypatch):
+    """Otherwise the other replicas would apply that step, and differ from then on."""
+    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
+    distributed.init_process_group("gloo", f"file://{tmp_path}/store", rank=0, world_size=1)
+    shared, applied = [], []
+
+    def share(state, bucket):
+        shared.append(step)
+        done = torch.futures.Future(devices=None if device == "cpu" else [bucket.buffer().device])
+        done.set_result(bucket.buffer())
+        return done
+
+    try:
+        replica = torch.nn.parallel.DistributedDataParallel(torch.nn.Linear(2, 3).to(device))
+        replica.register_comm_hook(None, share)
+        with explain(replica, check_indices=True):
+            for step, label in enumerate([0, 3, 2]):
+                with contextlib.suppress(IndexError):
+                    scores = replica(torch.ones(1, 2, device=device))
+                    F.cross_entropy(scores, torch.tensor([label], device=device)).backward()
+                    applied.append(step)
+    finally:
+        distributed.destroy_process_group()
+    assert shared == applied == [0, 2]
 
 
 @pytest.mark.parametrize(
@@ -221,11 +261,12 @@ def test_a_cuda_graph_is_captured_unchecked_and_that_is_said_once(device, monkey
         graph.replay()
         with pytest.raises(plainfault.AcceleratorError):
             x[index + 1]
-    assert (len(said), result.tolist()) == (1, [2, 2])
+    assert sum("plainfault" in str(warning.message) for warning in said) == 1
+    assert result.tolist() == [2, 2]
 
 
 @pytest.fixture
-def fresh_kernels(monkeypatch):
+def fresh_kernels(alone, monkeypatch):
     monkeypatch.setattr(kernel.watch, "said", set())
     assert not is_registered()
     registry._entries.cache_clear()
@@ -245,3 +286,37 @@ def test_nothing_is_read_during_a_capture(fresh_kernels, monkeypatch):
     assert [(str(warning.message), warning.filename) for warning in said] == [
         ("plainfault cannot check indices in a graph's capture, where nothing may wait", __file__)
     ]
+
+
+def test_without_a_private_name_the_block_opens_unchecked_and_says_so(fresh_kernels, monkeypatch):
+    monkeypatch.delattr(torch._C, "_dispatch_keyset_full_after")
+    with pytest.warns(UserWarning, match="_dispatch_keyset_full_after") as said:
+        for _ in range(2):
+            with explain(check_indices=True):
+                assert not is_checked()
+    assert len(said) == 1
+
+
+def test_a_block_for_each_request_does_not_repeat_the_programs_warnings():
+    with explain(check_indices=True):
+        pass
+    with warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("default")
+        for _ in range(3):
+            with explain(check_indices=True):
+                warnings.warn("from the program", stacklevel=1)
+    assert [str(warning.message) for warning in said] == ["from the program"]
+
+
+@pytest.mark.parametrize("name", RULES)
+def test_a_rule_takes_the_arguments_of_each_overload_even_one_that_needs_a_gpu(name):
+    rule, overloads = RULES[name], list(registry._overloads(name))
+    assert overloads
+    for op in overloads:
+        arguments = op._schema.arguments
+        # The dispatcher leaves out what has its default value.
+        for given in (arguments, [each for each in arguments if not each.has_default_value()]):
+            args = [None for each in given if not each.kwarg_only]
+            kwargs = {each.name: None for each in given if each.kwarg_only}
+            inspect.signature(rule.checks).bind(*args, **kwargs)
+            inspect.signature(rule.only_if).bind(*args, **kwargs)

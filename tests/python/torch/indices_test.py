@@ -365,6 +365,7 @@ def test_unusual_good_input_is_unchanged(work, t):
         lambda t: F.multi_margin_loss(t.ones(2, 3), t([9])),
         lambda t: F.one_hot(t([9], torch.int32), 3),
         lambda t: t([-1]).multinomial(1),
+        lambda t: t([-1.0]).multinomial(2),
     ],
 )
 def test_a_call_with_a_wrong_shape_or_dtype_keeps_pytorchs_own_error(work, t):

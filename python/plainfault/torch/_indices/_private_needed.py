@@ -25,8 +25,18 @@ def plain_device(keys: Any) -> str | None:
     return device if device in _PLAIN_DEVICES else None
 
 
+def keys_as_number() -> Any:
+    """A function that gives each set of dispatch keys a number of its own."""
+    return torch._C.DispatchKeySet.raw_repr
+
+
+def redispatcher(op: Any) -> Any:
+    """`op.redispatch`, less its Python frame where that can be had."""
+    return getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
+
+
 def probe_dispatcher() -> None:
     """Raises AttributeError if a name that the index checks use is missing."""
     keys = below_backend_select(torch._C.DispatchKeySet(dispatch_key("CPU")))
     plain_device(keys)
-    keys.raw_repr()
+    keys_as_number()(keys)

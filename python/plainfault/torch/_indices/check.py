@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+INDEX_TYPES = (torch.int64, torch.int32)
 _FEW = 64
 """Up to this many integers, copying them all is quicker than reducing them first."""
 
@@ -40,40 +41,34 @@ def compact(tensor: Tensor) -> Tensor:
     return tensor.as_strided(sizes, strides)
 
 
+def few_integers(tensor: Tensor) -> list[int] | None:
+    """The elements of a small tensor of indices. For any other it gives None, with no wait."""
+    if tensor.dtype not in INDEX_TYPES or tensor.numel() > _FEW:
+        return None
+    numbers: Any = tensor.tolist()
+    if type(numbers) is int:
+        return [numbers]
+    while numbers and type(numbers[0]) is list:
+        numbers = numbers[0] if len(numbers) == 1 else [*chain(*numbers)]
+    return numbers  # type: ignore[no-any-return]
+
+
 def failures(checks: Sequence[Check]) -> list[Check]:
     """Waits once for each device that the checks' tensors are on."""
-    if len(checks) == 1:
-        return [] if _passes(checks[0]) else [checks[0]]
+    if len(checks) == 1 and (numbers := few_integers(checks[0].subject)):
+        return [] if checks[0].low <= min(numbers) and max(numbers) <= checks[0].high else [*checks]
     by_device: dict[torch.device, list[Check]] = {}
     for check in checks:
         if check.subject.numel():
             by_device.setdefault(check.subject.device, []).append(check)
     failed = []
     for group in by_device.values():
-        ends = torch.stack([end for check in group for end in _ends(check.subject)]).tolist()
+        ends = torch.stack([end for check in group for end in _ends(check)]).tolist()
         for check, least, most in zip(group, ends[0::2], ends[1::2]):
             if not (check.low <= least and most <= check.high):
                 failed.append(check)
     return failed
 
 
-def _ends(tensor: Tensor) -> tuple[Tensor, Tensor]:
-    return torch.aminmax(compact(tensor))
-
-
-def _passes(check: Check) -> bool:
-    tensor = check.subject
-    count = tensor.numel()
-    if count == 0:
-        return True
-    # Python's min and max lose a NaN.
-    if count > _FEW or tensor.is_floating_point():
-        least, most = torch.stack(_ends(tensor)).tolist()
-    elif count == 1:
-        least = most = tensor.item()
-    else:
-        numbers = tensor.tolist()
-        for _ in range(tensor.dim() - 1):
-            numbers = [*chain(*numbers)]
-        least, most = min(numbers), max(numbers)
-    return bool(check.low <= least and most <= check.high)
+def _ends(check: Check) -> tuple[Tensor, Tensor]:
+    return torch.aminmax(compact(check.subject))

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
-import itertools
-import threading
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from threading import get_ident
+from typing import Any
 
 import torch
 
 from ... import AcceleratorError
-from .._place import here, uncompiled
-from ._private_needed import below_backend_select, plain_device
+from .._place import here
+from .._private import uncompiled
+from ._private_needed import below_backend_select, keys_as_number, plain_device
 from .check import failures
 from .report import error_for
 from .rules import Rule
+
+_Route = tuple[Any, bool, "Callable[[], bool] | None"]
+"""The keys to go on with, whether the data can be read, and the device's test for a capture."""
 
 
 class Watch:
@@ -23,7 +26,9 @@ class Watch:
 
     def __init__(self) -> None:
         self.listeners: dict[object, Callable[[AcceleratorError], None]] = {}
-        self.launches = itertools.count(1)
+        self.launches = 0
+        self.inside: dict[int, None] = {}
+        """The threads that are in a checked call, whose parts need no wait of their own."""
         self.said: set[str] = set()
 
     def say_once(self, text: str) -> None:
@@ -33,28 +38,7 @@ class Watch:
             warnings.warn_explicit(f"plainfault {text}", UserWarning, place.file, place.line)
 
 
-class _Thread(threading.local):
-    inside = False
-    """Set in a checked call, whose parts need no check and no wait of their own."""
-
-
-class _Route(NamedTuple):
-    """What follows from a call's dispatch keys."""
-
-    onward: Any
-    plain: bool
-    is_capturing: Callable[[], bool] | None
-
-
-def _route(keys: Any, rule: Rule) -> _Route:
-    onward = keys if rule.composite else below_backend_select(keys)
-    device = plain_device(onward)
-    module = getattr(torch, device, None) if device else None
-    return _Route(onward, device is not None, getattr(module, "is_current_stream_capturing", None))
-
-
 watch = Watch()
-_thread = _Thread()
 
 
 def kernel_for(
@@ -62,40 +46,55 @@ def kernel_for(
 ) -> Callable[..., Any]:
     """`run(keys, *args, **kwargs)` is the operator's own work."""
     routes: dict[int, _Route] = {}
+    number_of, shortcut, inside = keys_as_number(), rule.shortcut, watch.inside
 
     @uncompiled
     def kernel(keys: Any, /, *args: Any, **kwargs: Any) -> Any:
-        route = routes.get(keys.raw_repr())
-        if route is None:
-            route = routes[keys.raw_repr()] = _route(keys, rule)
-        onward, plain, is_capturing = route
+        try:
+            onward, plain, is_capturing = routes[number_of(keys)]
+        except KeyError:
+            onward, plain, is_capturing = routes[number_of(keys)] = _route(keys, rule)
         if not watch.listeners:
             when_idle()
+        elif not plain or (thread := get_ident()) in inside:
+            pass
         elif is_capturing is not None and is_capturing():
             watch.say_once("cannot check indices in a graph's capture, where nothing may wait")
-        elif plain and not _thread.inside:
+        else:
             try:
-                _thread.inside = True
-                _thread.inside = _vouch_for(rule, args, kwargs)
-                return run(onward, *args, **kwargs)
+                inside[thread] = None
+                number = watch.launches = watch.launches + 1
+                try:
+                    good = shortcut and shortcut(args)
+                except (IndexError, RuntimeError, TypeError):
+                    good = False
+                if good or _vouch_for(rule, args, kwargs, number):
+                    return run(onward, *args, **kwargs)
             finally:
-                _thread.inside = False
+                inside.pop(thread, None)
         return run(onward, *args, **kwargs)
 
     return kernel
 
 
-def _vouch_for(rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def _route(keys: Any, rule: Rule) -> _Route:
+    onward = keys if rule.composite else below_backend_select(keys)
+    device = plain_device(onward)
+    module = getattr(torch, device, None) if device else None
+    return onward, device is not None, getattr(module, "is_current_stream_capturing", None)
+
+
+def _vouch_for(rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any], number: int) -> bool:
     """True if the data is good, and False if the call is left to PyTorch. Raises if it is bad."""
-    number = next(watch.launches)
     try:
         failed = failures(rule.checks(*args, **kwargs))
     except torch.OutOfMemoryError:
         raise
     except IndexError:
         return False  # An axis that the tensor lacks.
-    except RuntimeError as problem:
-        watch.say_once(f"could not check {rule.label}: {str(problem).partition(chr(10))[0]}")
+    except (RuntimeError, TypeError) as problem:
+        reason = str(problem).partition("\n")[0]
+        watch.say_once(f"could not check {rule.label}: {reason}")
         return False
     if not failed:
         return True

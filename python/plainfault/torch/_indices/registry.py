@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import atexit
 import functools
 import itertools
 import os
@@ -14,7 +15,7 @@ from typing import Any, NamedTuple
 import torch
 
 from ... import AcceleratorError
-from ._private_needed import dispatch_key, probe_dispatcher
+from ._private_needed import dispatch_key, probe_dispatcher, redispatcher
 from .kernel import kernel_for, watch
 from .rules import RULES, Rule
 
@@ -32,7 +33,8 @@ _IDLE_CALLS_PER_TRY = 100
 
 class _Entry(NamedTuple):
     name: str
-    composite: bool
+    key: str
+    found_at: Any
     kernel: Callable[..., Any]
 
 
@@ -46,27 +48,26 @@ class _Registry:
     def register(self) -> None:
         if self._library is not None:
             return
-        library = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+        if self._retired:
+            self._library = _library_of(_entries())
+            return
+        # PyTorch says this once in a process. Changing the filters for every block would make
+        # Python repeat the program's own warnings.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
-            for name, composite, kernel in _entries():
-                # BackendSelect is on in every thread, below autograd and above every device. A
-                # composite operator is taken apart before that, so its kernel stands in for it.
-                key = "CompositeImplicitAutograd" if composite else "BackendSelect"
-                library.impl(name, kernel, key, with_keyset=True, allow_override=True)  # type: ignore[no-untyped-call]
-        self._library = library
+            self._library = _library_of(_entries())
 
     def remove_if_unused(self) -> None:
         """The dispatcher frees a kernel that another thread may be in. So while any thread could
         be running an operator, the kernels stay, pass every call on, and try this again later."""
-        if watch.listeners or self._library is None or not _others_are_waiting():
-            return
-        # A thread that has just woken may yet enter one, and so these outlive their removal.
-        self._retired = [
-            torch.library.get_kernel(name, dispatch_key("CPU" if composite else "BackendSelect"))
-            for name, composite, _ in _entries()
-        ]
-        self._library = None
+        if self._library is not None and not watch.listeners and _others_are_waiting():
+            self.keep_kernels_alive()
+            self._library = None
+
+    def keep_kernels_alive(self) -> None:
+        """For a thread that wakes during their removal, or that still runs as Python exits."""
+        if self._library is not None:
+            self._retired = [torch.library.get_kernel(e.name, e.found_at) for e in _entries()]
 
     def when_idle(self) -> None:
         if next(self._idle_calls) % _IDLE_CALLS_PER_TRY == 0 and self.lock.acquire(blocking=False):
@@ -78,10 +79,13 @@ class _Registry:
     def after_fork(self) -> None:
         self.lock = threading.RLock()
         watch.listeners.clear()
+        for thread in watch.inside.keys() - {threading.get_ident()}:
+            del watch.inside[thread]
         self.remove_if_unused()
 
 
 _registry = _Registry()
+atexit.register(_registry.keep_kernels_alive)
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_registry.after_fork)
 
@@ -97,7 +101,7 @@ class IndexChecks:
         with _registry.lock:
             _registry.register()
             if not watch.listeners:
-                watch.launches = itertools.count(1)
+                watch.launches = 0
             watch.listeners[self] = self._on_fault
 
     def close(self) -> None:
@@ -112,19 +116,33 @@ def _others_are_waiting() -> bool:
     return all((f.f_globals.get("__name__"), f.f_code.co_name) in _WAITS for f in frames.values())
 
 
+def _library_of(entries: list[_Entry]) -> Any:
+    """Its kernels are registered for as long as it lives."""
+    library: Any = torch.library.Library("aten", "IMPL")  # type: ignore[no-untyped-call]
+    for entry in entries:
+        library.impl(entry.name, entry.kernel, entry.key, with_keyset=True, allow_override=True)
+    return library
+
+
 @functools.cache
 def _entries() -> list[_Entry]:
     try:
         probe_dispatcher()
+        return [_entry(op, rule) for name, rule in RULES.items() for op in _overloads(name)]
     except AttributeError as missing:
         watch.say_once(f"cannot check indices with PyTorch {torch.__version__}: {missing}")
         return []
-    return [_entry(op, rule) for name, rule in RULES.items() for op in _overloads(name)]
 
 
 def _entry(op: Any, rule: Rule) -> _Entry:
-    run = torch.library.get_kernel(op, "CPU").call_boxed if rule.composite else op.redispatch
-    return _Entry(op.name(), rule.composite, kernel_for(rule, run, _registry.when_idle))
+    # BackendSelect is on in every thread, below autograd and above every device. A composite
+    # operator is taken apart before that, so its kernel stands in for the composite one.
+    if rule.composite:
+        key, found_at = "CompositeImplicitAutograd", dispatch_key("CPU")
+        run = torch.library.get_kernel(op, found_at).call_boxed
+    else:
+        key, found_at, run = "BackendSelect", dispatch_key("BackendSelect"), redispatcher(op)
+    return _Entry(op.name(), key, found_at, kernel_for(rule, run, _registry.when_idle))
 
 
 def _overloads(name: str) -> Iterator[Any]:

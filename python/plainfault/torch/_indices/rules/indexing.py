@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..check import Check
-from .rule import INDEX_TYPES, broadcast, rule
+from ..check import INDEX_TYPES, Check, few_integers
+from .rule import broadcast, rule
 
 _MASK_TYPES = (torch.bool, torch.uint8)
 
@@ -27,6 +27,18 @@ def along(
     return [Check(name, index, -size if wraps else 0, size - 1, size, "index", complaint)]
 
 
+def _few_rows(args: tuple[Any, ...]) -> Any:
+    numbers = few_integers(args[1])
+    return numbers and min(numbers) >= 0 and max(numbers) < args[0].shape[0]
+
+
+def _few_along(args: tuple[Any, ...]) -> Any:
+    if args[2].numel() == 1:  # One position of a decoder's cache.
+        return 0 <= args[2].item() < args[0].shape[args[1]]
+    numbers = few_integers(args[2])
+    return numbers and min(numbers) >= 0 and max(numbers) < args[0].shape[args[1]]
+
+
 def _other_sizes(tensor: Tensor, dim: int) -> list[int]:
     sizes = list(tensor.shape or (1,))
     del sizes[dim]
@@ -35,12 +47,12 @@ def _other_sizes(tensor: Tensor, dim: int) -> list[int]:
 
 # embedding_renorm_ would take a negative index, and change a row before embedding refused it.
 @rule("embedding_renorm_", label="embedding", index_error=True)
-@rule("embedding.default", index_error=True)
+@rule("embedding.default", index_error=True, shortcut=_few_rows)
 def _embedding(weight: Tensor, indices: Tensor, *_: Any) -> list[Check]:
     return along(weight, 0, indices, "indices") if weight.dim() == 2 else []
 
 
-@rule("index_select", index_error=True)
+@rule("index_select", index_error=True, shortcut=_few_along)
 def _index_select(self: Tensor, dim: int, index: Tensor, **__: Any) -> list[Check]:
     return along(self, dim, index) if index.dim() <= 1 else []
 
@@ -58,9 +70,11 @@ def _elements_fit(
     return all(n <= most for n, most in zip(_other_sizes(index, dim), _other_sizes(self, dim)))
 
 
-@rule("gather", only_if=_elements_fit)
-@rule("scatter scatter_add scatter_reduce", only_if=_elements_fit)
-@rule("scatter_ scatter_add_ scatter_reduce_", only_if=_elements_fit)
+@rule(
+    "gather scatter scatter_ scatter_add scatter_add_ scatter_reduce scatter_reduce_",
+    only_if=_elements_fit,
+    shortcut=_few_along,
+)
 def _elements(self: Tensor, dim: int, index: Tensor, *_: Any, **__: Any) -> list[Check]:
     return along(self, dim, index)
 
@@ -71,8 +85,12 @@ def _slices_fit(self: Tensor, dim: int, index: Tensor, source: Tensor, *_: Any, 
     return index.dim() <= 1 and 0 not in wanted and list(source.shape or (1,)) == wanted
 
 
-@rule("index_add index_copy index_reduce", index_error=True, only_if=_slices_fit)
-@rule("index_add_ index_copy_ index_reduce_", index_error=True, only_if=_slices_fit)
+@rule(
+    "index_add index_add_ index_copy index_copy_ index_reduce index_reduce_",
+    index_error=True,
+    only_if=_slices_fit,
+    shortcut=_few_along,
+)
 def _slices(self: Tensor, dim: int, index: Tensor, *_: Any, **__: Any) -> list[Check]:
     return along(self, dim, index)
 

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..check import Check
-from .rule import INDEX_TYPES, counted, rule
+from ..check import INDEX_TYPES, Check, few_integers
+from .rule import counted, rule
 
 
 def _labels(
@@ -37,7 +37,14 @@ def _nll_fits(self: Tensor, target: Tensor, weight: Tensor | None, *_: Any, **__
     return _one_label_each(self, target) and (weight is None or weight.numel() == _classes(self))
 
 
-@rule("nll_loss_forward", label="nll_loss", index_error=True, only_if=_nll_fits)
+def _few_labels(args: tuple[Any, ...]) -> Any:
+    numbers, classes = few_integers(args[1]), _classes(args[0])
+    return numbers and all(0 <= label < classes for label in {*numbers} - {args[4]})
+
+
+@rule(
+    "nll_loss_forward", label="nll_loss", index_error=True, only_if=_nll_fits, shortcut=_few_labels
+)
 @rule("nll_loss2d_forward", label="nll_loss2d", index_error=True, only_if=_nll_fits)
 def _nll(
     input: Tensor, target: Tensor, _weight: Any, _reduction: int, ignore_index: int, **__: Any

@@ -9,8 +9,6 @@ import torch
 
 from ..check import Check
 
-INDEX_TYPES = (torch.int64, torch.int32)
-
 Checks = TypeVar("Checks", bound=Callable[..., list[Check]])
 
 
@@ -23,6 +21,9 @@ class Rule(NamedTuple):
     """Asked once a check has failed. False if PyTorch will reject the call by its shapes, in its
     own words, or will never use the bad values."""
     composite: bool
+    shortcut: Callable[[tuple[Any, ...]], Any] | None
+    """Passes a small call that is plainly good, given its arguments, with no checks built. A
+    decode loop makes many such calls, and building their checks doubled its overhead."""
 
 
 RULES: dict[str, Rule] = {}
@@ -39,13 +40,14 @@ def rule(
     index_error: bool = False,
     only_if: Callable[..., bool] = _always,
     composite: bool = False,
+    shortcut: Callable[[tuple[Any, ...]], Any] | None = None,
 ) -> Callable[[Checks], Checks]:
     """Gives a rule to aten's operators, each named as "gather" or as "bernoulli.out"."""
 
     def add(checks: Checks) -> Checks:
         for name in names.split():
             shown = label or name.partition(".")[0].lstrip("_")
-            RULES[name] = Rule(shown, checks, index_error, only_if, composite)
+            RULES[name] = Rule(shown, checks, index_error, only_if, composite, shortcut)
         return checks
 
     return add

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..check import Check, compact
+from ..check import INDEX_TYPES, Check, compact
 from .indexing import along
-from .rule import INDEX_TYPES, broadcast, counted, rule
+from .rule import broadcast, counted, rule
 
 
 def _offsets(name: str, offsets: Tensor, size: int, of: str) -> list[Check]:
@@ -98,7 +98,10 @@ def _masked_scatter(self: Tensor, mask: Tensor, source: Tensor) -> list[Check]:
     return [Check("mask", selected, 0, size, size, "the mask selects", complaint)]
 
 
-def _groups(self: Tensor, mat2: Tensor, offs: Tensor | None) -> list[Check]:
+@rule("_grouped_mm")
+def _grouped_mm(
+    self: Tensor, mat2: Tensor, offs: Tensor | None = None, *_: Any, **__: Any
+) -> list[Check]:
     if offs is None or offs.dim() != 1:
         return []
     # The groups divide the rows, the columns, or the axis that is summed over.
@@ -111,21 +114,14 @@ def _groups(self: Tensor, mat2: Tensor, offs: Tensor | None) -> list[Check]:
     return _offsets("offs", offs, size, f"a grouped dimension with size {size}")
 
 
-@rule("_grouped_mm")
-def _grouped_mm(
-    self: Tensor, mat2: Tensor, offs: Tensor | None = None, *_: Any, **__: Any
-) -> list[Check]:
-    return _groups(self, mat2, offs)
-
-
 @rule("_scaled_grouped_mm")
-def _scaled_grouped_mm(self: Tensor, mat2: Tensor, *_: Any, **__: Any) -> list[Check]:
-    return _groups(self, mat2, _[2] if len(_) > 2 else None)
+def _scaled_grouped_mm(self: Tensor, mat2: Tensor, *_rest: Any, **__: Any) -> list[Check]:
+    return _grouped_mm(self, mat2, *_rest[2:])  # Two scales come first.
 
 
 @rule("_scaled_grouped_mm_v2", label="scaled_grouped_mm")
-def _scaled_grouped_mm_v2(self: Tensor, mat2: Tensor, *_: Any, **__: Any) -> list[Check]:
-    return _groups(self, mat2, _[6] if len(_) > 6 else None)
+def _scaled_grouped_mm_v2(self: Tensor, mat2: Tensor, *_rest: Any, **__: Any) -> list[Check]:
+    return _grouped_mm(self, mat2, *_rest[6:])  # Each scale has a recipe and a swizzle too.
 
 
 @rule("_validate_compressed_sparse_indices", label="sparse_compressed_tensor")

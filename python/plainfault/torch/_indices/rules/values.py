@@ -8,8 +8,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from ..check import Check
-from .rule import INDEX_TYPES, rule
+from ..check import INDEX_TYPES, Check
+from .rule import rule
 
 _FLOAT_TYPES = (torch.float32, torch.float16, torch.bfloat16, torch.float64)
 
@@ -40,7 +40,12 @@ def _bernoulli(_result: Tensor, p: Tensor, **__: Any) -> list[Check]:
     return _probabilities("p", p)
 
 
-@rule("multinomial")
+def _can_draw(input: Tensor, count: int, replacement: bool = False, **__: Any) -> bool:
+    choices = input.shape[-1]
+    return count > 0 and (replacement or count <= choices) and choices <= 2**24
+
+
+@rule("multinomial", only_if=_can_draw)
 def _multinomial(input: Tensor, *_: Any, **__: Any) -> list[Check]:
     if input.dtype not in _FLOAT_TYPES or input.dim() not in (1, 2) or input.numel() == 0:
         return []
