@@ -179,6 +179,17 @@ void bind_windows(nb::module_& module) {
       R"(The shape of `input` pooled by `kernel`, which has one size for each spatial axis.
 
 `round_up` keeps a last window that runs past the edge, as PyTorch's `ceil_mode` does.)");
+  module.def(
+      "average_pooling",
+      [](Text operation, One input, List kernel, List stride, List padding, bool round_up) {
+        return Py(average_pooling(operation("operation"), input("input").view(), kernel("kernel"),
+                                  stride("stride"), padding("padding"),
+                                  round_up ? Rounding::up : Rounding::down)
+                      .value());
+      },
+      "operation"_a, "input"_a, "kernel"_a, "stride"_a = none, "padding"_a = none, nb::kw_only(),
+      "round_up"_a = false,
+      "As pooling(). Over three axes, `input` must hold `kernel` before it is padded.");
 }
 
 void bind_properties(nb::module_& module) {

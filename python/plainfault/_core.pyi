@@ -192,6 +192,11 @@ def pooling(operation: str, input: plainfault.Operand, kernel: int | Sequence[in
     `round_up` keeps a last window that runs past the edge, as PyTorch's `ceil_mode` does.
     """
 
+def average_pooling(operation: str, input: plainfault.Operand, kernel: int | Sequence[int], stride: int | Sequence[int] = (), padding: int | Sequence[int] = (), *, round_up: bool = False) -> tuple[int, ...]:
+    """
+    As pooling(). Over three axes, `input` must hold `kernel` before it is padded.
+    """
+
 def count_elements(operation: str, x: plainfault.Operand) -> int:
     """The product of the sizes, if it is below 2^63."""
 

@@ -4,6 +4,7 @@ An operand is a tuple of sizes, or anything with a shape. `TensorView.of(name, x
 """
 
 from ._core import (
+    average_pooling,
     broadcast,
     broadcast_to,
     cat,
@@ -29,6 +30,7 @@ from ._core import (
 )
 
 __all__ = [
+    "average_pooling",
     "broadcast",
     "broadcast_to",
     "cat",

@@ -47,8 +47,11 @@ endif()
 
 if(PLAINFAULT_HEAVY_TESTS)
   plainfault_program(core_rule_driver SOURCES rule_driver.cpp LIBRARIES plainfault::check)
-  add_test(NAME core.RulesAgreeWithNumPy
-           COMMAND "${PLAINFAULT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/compare_with_numpy.py"
-                   $<TARGET_FILE:core_rule_driver>)
-  set_tests_properties(core.RulesAgreeWithNumPy PROPERTIES LABELS core TIMEOUT 300)
+  foreach(oracle NumPy PyTorch)
+    string(TOLOWER "compare_with_${oracle}.py" script)
+    add_test(NAME core.RulesAgreeWith${oracle}
+             COMMAND "${PLAINFAULT_PYTHON}" -B "${CMAKE_CURRENT_SOURCE_DIR}/${script}"
+                     $<TARGET_FILE:core_rule_driver>)
+    set_tests_properties(core.RulesAgreeWith${oracle} PROPERTIES LABELS core TIMEOUT 300)
+  endforeach()
 endif()

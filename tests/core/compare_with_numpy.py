@@ -88,7 +88,6 @@ def transposed_convolution(x, weight, stride, padding, dilation, groups, output_
         need(extra < max(step, gap))
         reached = np.add.outer(np.arange(length) * step, np.arange(kernel) * gap).max() + 1
         sizes.append(len(zeros(reached + extra - 2 * pad)))
-    need(0 not in sizes)
     return [*front[:-1], mixed.size, *sizes]
 
 

@@ -49,6 +49,8 @@ def window(random: Random, rule: str) -> Case:
     dilation = settings(random, spatial, [0] + [1, 1, 2] * 9)
     if rule == "pooling":
         return [x, kernel, stride, padding, dilation, [random.randint(0, 1)]]
+    if rule == "average_pooling":
+        return [x, kernel, stride, padding, [random.randint(0, 1)]]
     wrong = [int(random.random() < 0.1) for _ in range(2)]
     if rule == "convolution":
         weight = [filters + wrong[0], channels + wrong[1], *kernel]
@@ -94,7 +96,7 @@ def make_case(random: Random, rule: str) -> Case:
     if rule in ("gather", "scatter"):
         index = near(random, x)
         return [x, [axis(random, x)], index] + [near(random, index)] * (rule == "scatter")
-    if rule in ("convolution", "transposed_convolution", "pooling"):
+    if rule in ("convolution", "transposed_convolution", "pooling", "average_pooling"):
         return window(random, rule)
     if rule == "valid_axis":
         return [x, [axis(random, x)]]

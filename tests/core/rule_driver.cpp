@@ -44,6 +44,9 @@ Result<Shape> apply_rule(const std::string& rule, const Lists& in) {
   if (rule == "pooling") {
     return pooling({}, in[0], in[1], in[2], in[3], in[4], static_cast<Rounding>(in[5][0]));
   }
+  if (rule == "average_pooling") {
+    return average_pooling({}, in[0], in[1], in[2], in[3], static_cast<Rounding>(in[4][0]));
+  }
   if (rule == "valid_axis") return as_shape(valid_axis({}, in[0], in[1][0]));
   if (rule == "output_matches") return as_shape(output_matches({}, in[0], in[1]));
   if (rule == "count_elements") return as_shape(count_elements({}, in[0]));

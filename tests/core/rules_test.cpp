@@ -115,6 +115,10 @@ TEST(Rules, ConvolutionAndPooling) {
   EXPECT_GIVES(pooling("pool", image, {2, 2}, {}, {2}),
                "pool: padding 2 is more than half of kernel 2 at axis 2 of image (1, 4, 8, 8)");
   EXPECT_GIVES(pooling("pool", image, {3, 3}, {most}, {}, {}, Rounding::up), "(1, 4, 1, 1)");
+  EXPECT_GIVES(transposed_convolution("up", {2, 1}, {2, 4, 2}, {}, {1}), "(4, 0)");
+  EXPECT_GIVES(average_pooling("mean", {1, 2, 2}, {3, 3}, {}, {1}), "(1, 1, 1)");
+  EXPECT_GIVES(average_pooling("mean", {1, 3, 2, 3}, {3, 3, 3}, {}, {1}),
+               "mean: a 3-d average with a kernel of 3 does not fit axis 2 of (1, 3, 2, 3)");
 }
 
 TEST(Rules, ABatchMayBeEmptyButNotItsImages) {

@@ -127,6 +127,9 @@ def test_rules_that_numpy_lacks_agree_with_pytorch():
         assert shapes.pooling("op", x, (2, 3), stride=2, round_up=up) == (
             functional.max_pool2d(x, (2, 3), 2, ceil_mode=up).shape
         )
+        assert shapes.average_pooling("op", x, (2, 3), stride=2, round_up=up) == (
+            functional.avg_pool2d(x, (2, 3), 2, ceil_mode=up).shape
+        )
     assert shapes.gather("op", x, -1, index) == x.gather(-1, index).shape
     assert shapes.scatter("op", x, 1, index, x) == x.scatter(1, index, x).shape
     assert shapes.broadcast("op", x.shape, x.to_sparse()) == x.shape

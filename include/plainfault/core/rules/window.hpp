@@ -178,8 +178,8 @@ PF_DETAIL_RULE Result<Shape> transposed_convolution(const Name& operation, const
            detail::add(size, window.span, size) && detail::add(size, extra, size);
     if (!fits) break;
     PF_DETAIL_NEED(
-        size > 2 * window.padding, shape,
-        "cannot convolve {} with {}: padding {} on each side leaves none of the {} at axis {}",
+        size >= 2 * window.padding, shape,
+        "cannot convolve {} with {}: padding {} on each side takes more than the {} at axis {}",
         input, weight, window.padding, size, axis);
     shape[axis] = size - 2 * window.padding;
   }
@@ -212,6 +212,22 @@ PF_DETAIL_RULE Result<Shape> pooling(const Name& operation, const Operand& input
                    "padding {} is more than half of kernel {} at axis {} of {}", window.padding,
                    window.kernel, first + index, input);
     if (!detail::need_slide(result, operation, input, first + index, window, rounding).ok()) break;
+  }
+  return result;
+}
+
+/// As pooling(), with no dilation. Over three axes, the input must also hold the kernel before it
+/// is padded, as PyTorch's avg_pool3d asks.
+PF_DETAIL_RULE Result<Shape> average_pooling(const Name& operation, const Operand& input,
+                                             ShapeView kernel, ShapeView stride = {},
+                                             ShapeView padding = {},
+                                             Rounding rounding = Rounding::down) {
+  Result<Shape> result = pooling(operation, input, kernel, stride, padding, {}, rounding);
+  for (std::size_t index = 0; result.ok() && kernel.rank() == 3 && index < 3; ++index) {
+    const std::size_t axis = input.shape.rank() - 3 + index;
+    PF_DETAIL_NEED(kernel[index] <= input.shape[axis], shape,
+                   "a 3-d average with a kernel of {} does not fit axis {} of {}", kernel[index],
+                   axis, input);
   }
   return result;
 }
