@@ -23,7 +23,8 @@ function(plainfault_test name)
     plainfault_unoptimized(${name})
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-                       TEST_PREFIX "${arg_LABEL}." PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300)
+                       TEST_PREFIX "${arg_LABEL}." PROPERTIES LABELS ${arg_LABEL} TIMEOUT 300
+                       ENVIRONMENT "PLAINFAULT_INCLUDE=${PROJECT_SOURCE_DIR}/include")
 endfunction()
 
 plainfault_add_folders(.)

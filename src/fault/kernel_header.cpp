@@ -39,8 +39,9 @@ std::string with_kernel_header(std::string_view source, std::string_view name) {
   std::string whole = "#line 1 \"plainfault/kernel.h\"\n";
   whole.append(kernel_header()).append("\n#line 1 \"");
   for (const char letter : safe_name) {
+    // In Intel's compiler for CPUs, a quote ends the name even after a backslash.
     if (letter == '"' || letter == '\\') whole += '\\';
-    whole += letter;
+    whole += letter == '"' ? std::string_view("042") : std::string_view(&letter, 1);
   }
   whole += "\"\n";
 

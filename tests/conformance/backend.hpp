@@ -56,6 +56,8 @@ struct Backend {
   unsigned features = all;
   /// If given, it says why there is no device to run on, or gives "" if there is one.
   std::string (*missing)() = nullptr;
+  /// If given, it gives those of `features` that this device turns out not to have.
+  unsigned (*lacks)() = nullptr;
 };
 
 /// The text of kernels.inc.
@@ -71,7 +73,10 @@ class Conformance : public testing::TestWithParam<Backend> {
   /// Launches one kernel under its own name, and synchronizes.
   FaultReport run(const std::string& kernel, const Grid& grid, const Inputs& inputs = {});
 
-  [[nodiscard]] static bool has(Feature feature) { return (GetParam().features & feature) != 0; }
+  [[nodiscard]] static bool has(Feature feature) {
+    const unsigned lacking = GetParam().lacks != nullptr ? GetParam().lacks() : 0;
+    return (GetParam().features & ~lacking & feature) != 0;
+  }
 
   Build build_ = Build::plain;
 

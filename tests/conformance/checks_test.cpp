@@ -26,7 +26,7 @@ TEST_P(Conformance, EachArityKeepsItsValuesInOrder) {
 }
 
 TEST_P(Conformance, DoublesKeepTheirPrecision) {
-  if (!has(doubles)) GTEST_SKIP() << "this language has no double";
+  if (!has(doubles)) GTEST_SKIP() << "this language or device has no double";
   EXPECT_THAT(summaries(run("doubles", {1}, {{0}, {1, 3, -infinity}})),
               ElementsAre("value 0.3333333333333333 is outside the range [1, 2] [1 from 0]",
                           "value -inf is not finite [1 from 0]"));

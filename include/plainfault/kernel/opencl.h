@@ -64,10 +64,6 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long*
 #define PF_INTEGER(value) pf_make_scalar(PF_INTEGER_TYPE(value), (ulong)((value) | 0))
 #define PF_PUT(faults, at, value) pf_put_scalar(PF_CHANNEL_OF(faults), at, PF_SCALAR(value))
 
-// The compiler's error then says what to write instead.
-#define PF_CHECK (without_variadic_macros_write_PF_CHECK_0_to_PF_CHECK_8)
-#define PF_REPORT (without_variadic_macros_write_PF_REPORT_0_to_PF_REPORT_8)
-
 #else
 
 #include "opencl_overloads.h"
@@ -80,6 +76,10 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long*
 /// A value that is shown as a shape: `rank` ints, uints, longs or ulongs at `sizes`.
 #define PF_SHAPE(sizes, rank) pf_shape_of(sizes, rank)
 
+#endif
+
+#if PF_VARIADIC_MACROS
+
 /// PF_CHECK(faults, condition, "format {}", values...) gives the condition. If that is false, it
 /// evaluates the values and reports them.
 #define PF_CHECK(faults, condition, ...) PF_UNLESS(condition, PF_REPORT(faults, __VA_ARGS__))
@@ -90,6 +90,12 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long*
            PF_REPORT_3, PF_REPORT_2, PF_REPORT_1, PF_REPORT_0, unused)                   \
   (faults, __VA_ARGS__)
 #define PF_TENTH(format, a, b, c, d, e, f, g, h, tenth, ...) tenth
+
+#else
+
+// The compiler's error then says what to write instead.
+#define PF_CHECK (without_variadic_macros_write_PF_CHECK_0_to_PF_CHECK_8)
+#define PF_REPORT (without_variadic_macros_write_PF_REPORT_0_to_PF_REPORT_8)
 
 #endif
 

@@ -4,13 +4,27 @@
 
 #include "layout.h"
 
+#if defined(__NV_CL_C_VERSION) && defined(__clang__) && __clang_major__ < 7
+#error \
+    "plainfault's checks need NVIDIA's driver 535 or later: this one's OpenCL compiler is too old"
+#endif
+
 // 1 keeps to the OpenCL C 1.2 specification: no variadic macros, and no overloads, so values are
-// numbers. Clang has taken variadic macros in OpenCL C since version 9.
+// numbers.
 #ifndef PF_STRICT_OPENCL
-#if defined(__clang__) && __clang_major__ >= 9
+#if defined(__clang__) && __clang_major__ >= 7
 #define PF_STRICT_OPENCL 0
 #else
 #define PF_STRICT_OPENCL 1
+#endif
+#endif
+
+// Clang has taken them in OpenCL C since version 9, and NVIDIA's compiler is Clang 7.
+#ifndef PF_VARIADIC_MACROS
+#if !PF_STRICT_OPENCL && defined(__clang__) && __clang_major__ >= 9
+#define PF_VARIADIC_MACROS 1
+#else
+#define PF_VARIADIC_MACROS 0
 #endif
 #endif
 
@@ -20,21 +34,12 @@
 #if PF_STRICT_OPENCL
 #define PF_FUNCTION static inline
 #define PF_COLD_FUNCTION static inline
-#define PF_ROLLED_LOOP
 #define PF_LIKELY(condition) ((condition) != 0)
 #else
 #define PF_FUNCTION static inline __attribute__((always_inline, unused))
 #define PF_COLD_FUNCTION static __attribute__((noinline, unused))
-#define PF_ROLLED_LOOP _Pragma("nounroll")
-// Not __has_builtin, which only the driver can answer: `plainfault run` would then leave out every
-// program that includes this header. Apple numbers its versions in its own way.
-#if __clang_major__ >= 11 && !defined(__apple_build_version__)
-// At __builtin_expect's 2000 to 1, LLVM takes no care over the flood's path and spills all along
-// it.
-#define PF_LIKELY(condition) __builtin_expect_with_probability((condition) != 0, 1, 0.97)
-#else
+// Intel's GPU compiler exits on __builtin_expect_with_probability.
 #define PF_LIKELY(condition) __builtin_expect((condition) != 0, 1)
-#endif
 #endif
 
 #if defined(cl_khr_fp64) || defined(__opencl_c_fp64)

@@ -2,6 +2,9 @@
 #ifndef PLAINFAULT_KERNEL_OPENCL_WORDS_H
 #define PLAINFAULT_KERNEL_OPENCL_WORDS_H
 
+// Mesa's Rusticl aborts on a loop with a hint against unrolling.
+#define PF_ROLLED_LOOP
+
 typedef volatile __global uint* pf_words;
 
 PF_FUNCTION uint pf_load(pf_words words, uint i) { return words[i]; }

@@ -1,6 +1,8 @@
 #include <plainfault/backend/opencl/device.hpp>
 #include <plainfault/fault/error.hpp>
 
+#include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "backend/opencl/limit_queries.hpp"
@@ -22,6 +24,23 @@ std::string text(cl_device_id device, cl_device_info query) {
   std::vector<char> value(size + 1);
   detail::require(clGetDeviceInfo(device, query, size, value.data(), nullptr), "clGetDeviceInfo");
   return value.data();
+}
+
+std::pair<cl_device_id, cl_context> default_context() {
+  const std::vector<cl_device_id> all = devices();
+  if (all.empty()) {
+    throw DriverError(
+        "there is no OpenCL device; on Debian and Ubuntu, pocl-opencl-icd provides one on the CPU",
+        CL_DEVICE_NOT_FOUND);
+  }
+  const auto gpu = std::find_if(all.begin(), all.end(), [](cl_device_id each) {
+    return (number<cl_device_type>(each, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU) != 0;
+  });
+  cl_device_id device = gpu != all.end() ? *gpu : all.front();
+  cl_int status = CL_SUCCESS;
+  cl_context context = clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status);
+  detail::require(status, "clCreateContext");
+  return {device, context};
 }
 
 }  // namespace
@@ -58,18 +77,11 @@ DeviceProfile profile(cl_device_id device) {
 }
 
 Handle<cl_command_queue> default_queue(cl_command_queue_properties properties) {
-  const std::vector<cl_device_id> all = devices();
-  if (all.empty()) {
-    throw DriverError(
-        "there is no OpenCL device; on Debian and Ubuntu, pocl-opencl-icd provides one on the CPU",
-        CL_DEVICE_NOT_FOUND);
-  }
-  cl_device_id device = all.front();
+  // The context is never released. After that no call could use it, although its queues live on.
+  static const auto lasting = default_context();
+  const auto [device, context] = lasting;
   cl_int status = CL_SUCCESS;
-  const Handle<cl_context> context(clCreateContext(nullptr, 1, &device, nullptr, nullptr, &status));
-  detail::require(status, "clCreateContext");
-  // The context lives on for as long as the queue does.
-  Handle<cl_command_queue> queue(clCreateCommandQueue(context.get(), device, properties, &status));
+  Handle<cl_command_queue> queue(clCreateCommandQueue(context, device, properties, &status));
   detail::require(status, "clCreateCommandQueue");
   return queue;
 }

@@ -5,7 +5,7 @@ endif()
 plainfault_test(opencl_test LABEL opencl
   SOURCES conformance_test.cpp program_test.cpp stream_test.cpp
   LIBRARIES plainfault::opencl plainfault_conformance)
-target_compile_definitions(opencl_test PRIVATE "INCLUDE_FOLDER=\"${PROJECT_SOURCE_DIR}/include\"")
+plainfault_embed_text(opencl_test dialect.h)
 
 plainfault_test(opencl_allocator_test LABEL opencl SOURCES allocator_test.cpp
   LIBRARIES plainfault::opencl allocator_conformance ${CMAKE_DL_LIBS})

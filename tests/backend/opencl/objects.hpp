@@ -9,6 +9,17 @@
 
 namespace plainfault::opencl::test {
 
+/// What the device of default_queue() answers.
+template <class Value>
+Value ask_device(cl_device_info name) {
+  cl_device_id device = nullptr;
+  clGetCommandQueueInfo(default_queue().get(), CL_QUEUE_DEVICE, sizeof(cl_device_id), &device,
+                        nullptr);
+  Value value{};
+  detail::require(clGetDeviceInfo(device, name, sizeof value, &value, nullptr), "clGetDeviceInfo");
+  return value;
+}
+
 inline Handle<cl_kernel> make_kernel(cl_program program, const char* name) {
   cl_int status = CL_SUCCESS;
   Handle<cl_kernel> kernel(clCreateKernel(program, name, &status));

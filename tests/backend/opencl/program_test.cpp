@@ -1,6 +1,9 @@
 // Building OpenCL C with checks, and what is particular to that language.
 #include <gmock/gmock.h>
 
+#include <cstdlib>
+#include <cstring>
+
 #include "backend/opencl/objects.hpp"
 
 namespace plainfault::opencl {
@@ -30,8 +33,9 @@ class OpenclProgram : public testing::Test {
 
   std::string build_error(const std::string& statement, const std::string& options = "") {
     try {
-      run("kernel void k(global float* x, PF_CHANNEL(faults)) {\n" + statement + "\n}", "k.cl",
-          options);
+      (void)build(stream_.context(),
+                  "kernel void k(global float* x, PF_CHANNEL(faults)) {\n" + statement + "\n}",
+                  "k.cl", options);
     } catch (const DriverError& error) {
       return error.what();
     }
@@ -42,6 +46,9 @@ class OpenclProgram : public testing::Test {
 };
 
 TEST_F(OpenclProgram, VariadicChecksWorkInHelpersUnderEachLanguageVersion) {
+  if (build_error("#if !PF_VARIADIC_MACROS\n#error\n#endif") != "it built") {
+    GTEST_SKIP() << "this compiler has no variadic macros";
+  }
   const std::string source = R"(#include <plainfault/kernel.h>
 constant uint dims[] = {2, 3};
 bool positive(int n, PF_CHANNEL(to)) { return PF_CHECK(to, n > 0, "{} in {}", n, PF_SHAPE(dims, 2)); }
@@ -56,57 +63,74 @@ kernel void k(PF_CHANNEL(faults)) {
   }
 }
 
+TEST_F(OpenclProgram, StringsAndShapesNeedNoVariadicMacro) {
+  EXPECT_THAT(
+      run("constant uint dims[] = {2, 3};\nkernel void k(PF_CHANNEL(faults)) {"
+          "PF_CHECK_3(faults, dims[0] > 2, \"{} {} {}\", \"x\", PF_SHAPE(dims, 2), (bool)1); }",
+          "k.cl", "-Werror -DPF_VARIADIC_MACROS=0"),
+      ElementsAre("k.cl:2 k: x (2, 3) true"));
+}
+
 TEST_F(OpenclProgram, SourceAsWindowsSavesItGivesTheSameLines) {
   EXPECT_THAT(run("\xEF\xBB\xBF # include \"plainfault/kernel.h\" /* why\r\nwe do */\r\n"
-                  "kernel void k(PF_CHANNEL(faults)) {\r\n  PF_REPORT(faults, \"here\");\r\n}",
-                  "C:\\my \"k\u00e9rnels\"\\k.cl"),
-              ElementsAre("C:\\my \"k\u00e9rnels\"\\k.cl:4 k: here"));
+                  "kernel void k(PF_CHANNEL(faults)) {\r\n  PF_REPORT_0(faults, \"here\");\r\n}"),
+              ElementsAre("k.cl:4 k: here"));
+}
+
+TEST_F(OpenclProgram, NameWithQuotesAndBackslashesBuilds) {
+  // Intel's compiler for CPUs leaves the escapes of a #line directive as they are.
+  EXPECT_THAT(run("kernel void k(PF_CHANNEL(f)) { PF_REPORT_0(f, \"here\"); }", "C:\\\"\u00e9\"\\"),
+              ElementsAre(testing::AnyOf("C:\\\"\u00e9\"\\:1 k: here",
+                                         "C:\\\\\\042\u00e9\\042\\\\:1 k: here")));
 }
 
 TEST_F(OpenclProgram, WrongCountOfValuesLosesNothing) {
-  EXPECT_THAT(run("kernel void k(PF_CHANNEL(faults)) { PF_REPORT(faults, \"{} and {}\", 1);\n"
-                  "PF_REPORT(faults, \"{}\", 1, 2); }"),
+  EXPECT_THAT(run("kernel void k(PF_CHANNEL(faults)) { PF_REPORT_1(faults, \"{} and {}\", 1);\n"
+                  "PF_REPORT_2(faults, \"{}\", 1, 2); }"),
               ElementsAre("k.cl:1 k: 1 and ?", "k.cl:2 k: 1 [2]"));
 }
 
 TEST_F(OpenclProgram, InstalledHeadersServeTheUsersOwnBuild) {
   const char* source =
       "#include <plainfault/kernel.h>\n#line 5 \"own.cl\"\n"
-      "kernel void k(PF_CHANNEL(faults)) { PF_REPORT(faults, \"own {}\", 1); }";
-  if (std::string(INCLUDE_FOLDER).find(' ') != std::string::npos) {
-    GTEST_SKIP() << "OpenCL's build options cannot portably name a folder with a space";
+      "kernel void k(PF_CHANNEL(faults)) { PF_REPORT_1(faults, \"own {}\", 1); }";
+  const char* folder = std::getenv("PLAINFAULT_INCLUDE");
+  if (folder == nullptr || std::strchr(folder, ' ') != nullptr) {
+    GTEST_SKIP() << "PLAINFAULT_INCLUDE must name the headers' folder, by a path with no space";
   }
+  const std::string options = std::string("-cl-kernel-arg-info -I") + folder;
   const Handle<cl_program> program(
       clCreateProgramWithSource(stream_.context(), 1, &source, nullptr, nullptr));
-  ASSERT_EQ(clBuildProgram(program.get(), 0, nullptr, "-cl-kernel-arg-info -I" INCLUDE_FOLDER,
-                           nullptr, nullptr),
-            0);
+  ASSERT_EQ(clBuildProgram(program.get(), 0, nullptr, options.c_str(), nullptr, nullptr), 0);
   EXPECT_THAT(run(program.get()), ElementsAre("own.cl:5 k: own 1"));
 }
 
 TEST_F(OpenclProgram, BuildErrorHasTheLogWithTheUsersOwnLine) {
   const std::string error = build_error("x[0] = missing;");
   EXPECT_THAT(error, testing::StartsWith("cannot build k.cl: CL_BUILD_PROGRAM_FAILURE (-11)\n"));
-  EXPECT_THAT(error, HasSubstr("k.cl:2:8: use of undeclared identifier 'missing'"));
+  EXPECT_THAT(error,
+              testing::ContainsRegex("k.cl:2:8: (error: )?use of undeclared identifier 'missing'"));
 }
 
 TEST_F(OpenclProgram, ValuesThatWouldMisleadDoNotBuild) {
-  EXPECT_THAT(build_error("PF_REPORT(faults, \"{}\", x);"), HasSubstr("cannot show a pointer"));
+  EXPECT_THAT(build_error("PF_REPORT_1(faults, \"{}\", x);"), HasSubstr("cannot show a pointer"));
   EXPECT_THAT(build_error("PF_CHECK_INDEX(faults, x[0], 0, 2);"), HasSubstr("invalid operands"));
   EXPECT_THAT(build_error("int i = 0; PF_WRAP_INDEX(faults, i, 0, 2);"), HasSubstr("negative"));
   EXPECT_THAT(build_error("ulong i = 0; PF_WRAP_INDEX(faults, i, 0, 2);"), HasSubstr("negative"));
   EXPECT_THAT(build_error("const long i = 0; PF_WRAP_INDEX(faults, i, 0, 2);"),
               HasSubstr("not assignable"));
   EXPECT_THAT(build_error("PF_CHECK_FINITE(faults, x);"), HasSubstr("invalid argument type"));
-  EXPECT_THAT(build_error("constant float* c = 0; PF_REPORT(faults, \"{}\", c);"),
+  EXPECT_THAT(build_error("constant float* c = 0; PF_REPORT_1(faults, \"{}\", c);"),
               HasSubstr("cannot show a pointer"));
-  EXPECT_THAT(build_error("float* g = 0; PF_REPORT(faults, \"{}\", g);", "-cl-std=CL2.0"),
+  EXPECT_THAT(build_error("float* g = 0; PF_REPORT_1(faults, \"{}\", g);", "-cl-std=CL2.0"),
               HasSubstr("cannot show a pointer"));
 }
 
 TEST_F(OpenclProgram, StrictModeSaysWhatToWriteInPlaceOfAVariadicCheck) {
-  EXPECT_THAT(build_error("PF_CHECK(faults, x[0] > 0, \"no\");", "-DPF_STRICT_OPENCL=1"),
-              HasSubstr("without_variadic_macros_write_PF_CHECK_0_to_PF_CHECK_8"));
+  for (const char* options : {"-DPF_STRICT_OPENCL=1", "-DPF_VARIADIC_MACROS=0"}) {
+    EXPECT_THAT(build_error("PF_CHECK(faults, x[0] > 0, \"no\");", options),
+                HasSubstr("without_variadic_macros_write_PF_CHECK_0_to_PF_CHECK_8"));
+  }
 }
 
 }  // namespace

@@ -11,10 +11,10 @@ using testing::ElementsAre;
 
 constexpr const char* source = R"(
 kernel void unchecked(global int* out, uint value) { out[0] = value; }
-kernel void channel_first(PF_CHANNEL(faults), int value) { PF_REPORT(faults, "got {}", value); }
+kernel void channel_first(PF_CHANNEL(faults), int value) { PF_REPORT_1(faults, "got {}", value); }
 kernel void guarded(global int* out, int value, PF_CHANNEL(faults)) {
   if (PF_EARLIER_FAULT(faults)) return;
-  if (PF_CHECK(faults, value >= 0, "got {}", value)) atomic_inc(out);
+  if (PF_CHECK_1(faults, value >= 0, "got {}", value)) atomic_inc(out);
 }
 )";
 
@@ -63,6 +63,10 @@ TEST(OpenclStream, KernelWithoutArgumentNamesIsNeverGuessedAt) {
       clCreateProgramWithSource(rig.stream.context(), 1, &text, nullptr, nullptr));
   ASSERT_EQ(clBuildProgram(program.get(), 0, nullptr, "-w", nullptr, nullptr), CL_SUCCESS);
   const auto unchecked = make_kernel(program.get(), "unchecked");
+  if (clGetKernelArgInfo(unchecked.get(), 0, CL_KERNEL_ARG_NAME, 0, nullptr, nullptr) ==
+      CL_SUCCESS) {
+    GTEST_SKIP() << "this driver keeps the names of arguments without being asked";
+  }
   set_arguments(unchecked.get(), rig.out.get(), cl_uint{42});
   EXPECT_EQ(
       driver_error([&] {
@@ -82,6 +86,12 @@ TEST(OpenclStream, KernelWithoutArgumentNamesIsNeverGuessedAt) {
   EXPECT_EQ(rig.result(), 42);
 }
 
+TEST(OpenclStream, DefaultQueueKeepsItsContextUsable) {
+  cl_context context = Stream(default_queue().get()).context();
+  EXPECT_EQ(
+      read_buffer<cl_int>(default_queue().get(), make_buffer<cl_int>(context, {7}).get(), 1)[0], 7);
+}
+
 TEST(OpenclStream, ChannelNeedNotBeLast) {
   Rig rig;
   const auto kernel = make_kernel(rig.program.get(), "channel_first");
@@ -92,6 +102,10 @@ TEST(OpenclStream, ChannelNeedNotBeLast) {
 }
 
 TEST(OpenclStream, OutOfOrderQueueReportsByLaunchNumberAndNeverSkips) {
+  if ((ask_device<cl_command_queue_properties>(CL_DEVICE_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+    GTEST_SKIP() << "this device has no out-of-order queues";
+  }
   Rig rig(CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
   const Handle<cl_event> gate(clCreateUserEvent(rig.stream.context(), nullptr));
   cl_event wait_for = gate.get(), second = nullptr;

@@ -12,8 +12,8 @@ namespace plainfault::opencl {
 /// The device's name and limits. Throws DriverError.
 [[nodiscard]] DeviceProfile profile(cl_device_id device);
 
-/// A queue on the first device that there is, in a context of its own, for a program that has no
-/// queue yet. Throws DriverError if there is no device.
+/// A new queue on the first GPU, or else the first device, for a program that has no queue yet. All
+/// such queues share one context, which lasts as long as the process. Throws DriverError.
 [[nodiscard]] Handle<cl_command_queue> default_queue(cl_command_queue_properties properties = 0);
 
 }  // namespace plainfault::opencl
