@@ -62,7 +62,8 @@ Writer::Access Writer::access(const Node& place, bool writes) {
                   pointer, original(anchor), is_arrow ? "*" : "",
                   is_irregular(place) ? "__attribute__((aligned(1), may_alias))" : "");
   access.locate = fmt::format("{} = {}({});", pointer, is_arrow ? "" : "&", piece.text);
-  std::string address = address_of(pointer, is_arrow ? anchor.type.space : anchor.space);
+  const Space space = is_arrow ? anchor.type.space : anchor.space;
+  std::string address = address_of(pointer, space);
   std::string bytes = "sizeof *" + pointer;
   if (place.kind == Kind::swizzle) {
     access.place += parsed_.swizzles[place.name];
@@ -71,25 +72,31 @@ Writer::Access Writer::access(const Node& place, bool writes) {
   } else if (place.kind == Kind::lane) {
     access.declare += fmt::format("long {}_lane;", pointer);
     access.locate += fmt::format("{}_lane = ({});", pointer, emit(child(place, 1)).text);
-    access.place += fmt::format("[{}_lane]", pointer);
+    // Given a 64-bit index, Mesa's Rusticl takes the last lane.
+    access.place += fmt::format("[(int){}_lane]", pointer);
     address += fmt::format(" + {}_lane * {}", pointer, place.type.size);
     bytes = std::to_string(place.type.size);
   }
   access.declare += fmt::format("__typeof__(((void)0, {})) {} = {};", access.place, access.value,
                                 place.type.what == Type::record ? "{}" : "0");
-  access.locate +=
-      fmt::format("{} = {};", access.passed, check(place, writes, piece.object, address, bytes));
+  access.locate += fmt::format("{} = {};", access.passed,
+                               check(place, writes, piece.object, address, space, bytes));
   return access;
+}
+
+void Writer::keep_pointers() {
+  keeps_pointers_ = true;
+  add_loop("uses a stored pointer");
 }
 
 std::string Writer::recalled(const Node& place, const std::string& value) {
   if (place.space != Space::private_ && place.space != Space::generic) return "PFB_UNKNOWN";
-  keeps_pointers_ = true;
+  keep_pointers();
   return fmt::format("pfb_recall(pfb_, {})", address_of(value, place.type.space));
 }
 
 std::string Writer::kept(const Node& pointer, const std::string& object, const std::string& value) {
-  keeps_pointers_ = true;
+  keep_pointers();
   return fmt::format("pfb_keep(pfb_, {}, {})", object, address_of(value, pointer.type.space));
 }
 

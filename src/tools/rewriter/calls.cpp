@@ -48,6 +48,7 @@ Writer::Piece Writer::call(const Node& node) {
   }
   const std::string text = fmt::format("{}{}({})", to_kernel ? "" : "pfb_checked_",
                                        source_.tokens[node.name].text, fmt::join(all, ", "));
+  if (to_kernel) add_loop("calls a kernel");
   if (to_kernel) return {fmt::format("({{ {} {}; }})", arguments.evaluation, text), ""};
   if (!node.is_pointer()) return {text, ""};
   const std::string object = temporary();
@@ -97,7 +98,7 @@ std::string Writer::guarded_call(const Node& node) {
       pointer += fmt::format(" + (size_t){} * {}", arguments.names[i - 1], node.extent);
     const auto count = static_cast<std::uint64_t>(is_vector ? node.value : 1);
     checks.push_back(check(node, writes, arguments.objects[i], address_of(pointer, type.space),
-                           std::to_string(count * type.pointee_size)));
+                           type.space, std::to_string(count * type.pointee_size)));
   }
   const auto call = [&] {
     return fmt::format("{}({})", source_.tokens[node.name].text, fmt::join(arguments.names, ", "));
@@ -124,6 +125,7 @@ std::string Writer::guarded_call(const Node& node) {
 // Every work-item must still reach the call. If the copy is bad, the group's first work-item moves
 // the elements that are in bounds, and the call copies none.
 std::string Writer::group_copy(const Node& node) {
+  add_loop("makes an async copy");
   const Index event = node.child_count - 1;
   Arguments arguments = evaluate(node, event);
   const Type& to = child(node, 0).type;
@@ -131,8 +133,9 @@ std::string Writer::group_copy(const Node& node) {
   const std::string stride = node.op == Op::copy ? "1" : "(size_t)" + arguments.names[3];
   const std::string name = fresh("copy");
   const auto whole = [&](Index i, const char* side) {
-    return check(node, i == 0, arguments.objects[i],
-                 address_of(arguments.names[i], child(node, i).type.space), name + side);
+    const Space space = child(node, i).type.space;
+    return check(node, i == 0, arguments.objects[i], address_of(arguments.names[i], space), space,
+                 name + side);
   };
   const std::string write_check = whole(0, "_written");
   const std::string read_check = whole(1, "_read");

@@ -89,9 +89,7 @@ Writer::Piece Writer::address(const Node& node) {
 std::string Writer::captured(const Node& pointer, const std::string& target) {
   if (pointer.kind == Kind::null) {
     if (target.empty()) return original(pointer);
-    static const char* const spaces[] = {"__private", "__global", "__constant", "__local", ""};
-    return fmt::format("({} = PFB_NULL, ({} void*)0)", target,
-                       spaces[static_cast<int>(pointer.type.space)]);
+    return fmt::format("({} = PFB_NULL, ({} void*)0)", target, keyword(pointer.type.space));
   }
   const Piece piece = emit(pointer);
   const std::string value = fresh("pointer");

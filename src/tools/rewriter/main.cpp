@@ -14,12 +14,12 @@ namespace plainfault::rewriter {
 namespace {
 
 // The user's program may include <plainfault/kernel.h> too, so the algorithm takes other names.
-std::string prelude(std::uint64_t kept_objects) {
+std::string prelude(std::uint64_t kept_objects, std::size_t pending) {
   static constexpr char bytes[] = {
 #include "prelude.inc"
       0};
-  std::string text =
-      fmt::format("#define PFB_KEPT {}u\n{}", std::max<std::uint64_t>(kept_objects, 1), bytes);
+  std::string text = fmt::format("#define PFB_KEPT {}u\n#define PFB_PENDING {}u\n{}",
+                                 std::max<std::uint64_t>(kept_objects, 1), pending, bytes);
   for (std::size_t at = 0; (at = text.find("pf_", at)) != std::string::npos;) {
     text.replace(at, 3, "pfb_channel_");
   }
@@ -68,13 +68,17 @@ void rewrite(const Request& request, Dependencies& dependencies, Rewritten& resu
 
   Source source = preprocess(request, options, dependencies);
   Parsed parsed = parse(request, options, source);
-  const std::string program = Writer(std::move(source), parsed, result).program();
+  Workarounds avoid;
+  avoid.no_vectors = request.macros.count("cl_intel_vec_len_hint") != 0;
+  avoid.no_loops = request.device.rfind("llvmpipe", 0) == 0;
+  Writer writer(std::move(source), parsed, avoid, result);
+  const std::string program = writer.program();
   result.source = fmt::format(
       "#if {}\n__kernel void {}(void) {{}}\n#else\n{}"
       "#pragma clang diagnostic ignored \"-Weverything\"\n"
       "typedef char pfb_same_address_bits[sizeof(size_t) * 8 == {} ? 1 : -1];\n{}\n{}\n#endif\n",
       disagreement(request, dependencies), macros_differ_kernel, undefine, request.address_bits,
-      prelude(result.kept_objects), program);
+      prelude(result.kept_objects, writer.pending()), program);
   result.options = request.options + " -w";
   if (has_float_arithmetic(parsed.tree)) result.reordering = options.reordering;
   result.tree = std::move(parsed.tree);

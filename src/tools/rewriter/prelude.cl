@@ -13,7 +13,6 @@
 #define PF_FUNCTION PFB_STATIC __attribute__((always_inline))
 #define PF_COLD_FUNCTION PFB_STATIC __attribute__((noinline))
 #define PF_CLAIM_FUNCTION PF_FUNCTION
-#define PF_ROLLED_LOOP _Pragma("nounroll")
 #define PF_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 
 #include "../../../include/plainfault/kernel/opencl_words.h"
@@ -85,10 +84,19 @@ typedef struct {
   } entries[PFB_KEPT];
 } pfb_kept;
 
+// With PFB_PENDING above 0, a work-item keeps its faults and reports them as it ends, so that a
+// check has no loop. A site has the entry of its number, modulo PFB_PENDING.
+typedef struct {
+  pf_site site;
+  ulong offset, bytes, size;
+  uint count;
+} pfb_pending;
+
 typedef struct {
   __global uint* words;
   uint tag;
   __private pfb_kept* kept;
+  __private pfb_pending* pending;
   // The object of the pointer that a function has just returned.
   pfb_object result;
 } pfb_state;
@@ -111,14 +119,55 @@ PF_FUNCTION bool pfb_inside(pfb_object object, ulong address, ulong bytes) {
   return address - object.base < (object.size >= bytes ? object.size - bytes + 1 : 0);
 }
 
-PF_FUNCTION bool pfb_check(pfb_context context, uint site, pfb_object object, ulong address,
-                           ulong bytes) {
-  if (PF_LIKELY(pfb_inside(object, address, bytes))) return true;
+// Narrow pointers wrap, as AMD's local ones do. The offset is then the one nearest to the object.
+PF_FUNCTION ulong pfb_offset(pfb_object object, ulong address, uint pointer_size) {
+  const ulong offset = address - object.base, middle = object.size / 2;
+  return pointer_size == 4 ? middle + (ulong)(int)(offset - middle) : offset;
+}
+
+PF_FUNCTION void pfb_report_here(pfb_context context, pf_site site, ulong offset, ulong bytes,
+                                 ulong size) {
   const ulong x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
   const ulong row = (z - get_global_offset(2)) * get_global_size(1) + y - get_global_offset(1);
-  pfb_report(context->words, context->tag, (ulong)object.id << 32 | site, address - object.base,
-             bytes, object.size, row * get_global_size(0) + x - get_global_offset(0), x, (uint)y,
-             (uint)z);
+  pfb_report(context->words, context->tag, site, offset, bytes, size,
+             row * get_global_size(0) + x - get_global_offset(0), x, (uint)y, (uint)z);
+}
+
+#if PFB_PENDING
+PF_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset, ulong bytes,
+                          ulong size) {
+  __private pfb_pending* entry = context->pending + (uint)site % PFB_PENDING;
+  if (entry->count == 0) {
+    const pfb_pending first = {site, offset, bytes, size, 1};
+    *entry = first;
+  } else if (entry->site == site) {
+    entry->count = min(entry->count, PF_COUNT_CAP) + 1;
+  } else {
+    pf_store(context->words, PF_STATUS_FAILED, 1u);
+    pf_raises(context->words, PF_STATUS_DROPPED, 1u);
+  }
+}
+
+PF_FUNCTION void pfb_report_pending(pfb_context context) {
+  for (uint i = 0; i < PFB_PENDING; ++i) {
+    const pfb_pending entry = context->pending[i];
+    if (entry.count == 0) continue;
+    pfb_report_here(context, entry.site, entry.offset, entry.bytes, entry.size);
+    const uint record = pf_find_record(context->words, context->tag, pf_key_1(entry.site),
+                                       pf_key_2(context->tag, entry.site));
+    const pf_words count = context->words + PF_HEADS + record * PF_HEAD_WORDS + PF_HEAD_COUNT;
+    if (record != PF_RECORDS && *count <= PF_COUNT_CAP) atomic_add(count, entry.count - 1);
+  }
+}
+#else
+#define pfb_fail pfb_report_here
+#endif
+
+PF_FUNCTION bool pfb_check(pfb_context context, uint site, pfb_object object, ulong address,
+                           ulong bytes, uint pointer_size) {
+  if (PF_LIKELY(pfb_inside(object, address, bytes))) return true;
+  pfb_fail(context, (ulong)object.id << 32 | site, pfb_offset(object, address, pointer_size), bytes,
+           object.size);
   return false;
 }
 
@@ -161,7 +210,7 @@ PF_COLD_FUNCTION bool pfb_note(__private pfb_kept* kept, ulong base, ulong size,
 PF_FUNCTION void pfb_keep(pfb_context context, pfb_object object, ulong address) {
   if (pfb_note(context->kept, object.base, object.size, object.id, address)) return;
   context->kept->overflowed = true;
-  pfb_check(context, PFB_LOST_POINTER, PFB_NULL, 0, 1);
+  pfb_check(context, PFB_LOST_POINTER, PFB_NULL, 0, 1, 8);
 }
 
 // The true object is always among those that match. If several do, as with the end of one buffer
@@ -169,7 +218,6 @@ PF_FUNCTION void pfb_keep(pfb_context context, pfb_object object, ulong address)
 PF_FUNCTION pfb_object pfb_recall(pfb_context context, ulong address) {
   pfb_object found = address == 0 ? PFB_NULL : PFB_UNKNOWN;
   bool any = false;
-  PF_ROLLED_LOOP
   for (uint i = 0; i < context->kept->count; ++i) {
     if (address < context->kept->entries[i].lowest) continue;
     if (address > context->kept->entries[i].highest) continue;
@@ -185,7 +233,7 @@ PF_FUNCTION pfb_object pfb_recall(pfb_context context, ulong address) {
   }
   // It was changed as an integer, so that its object is lost.
   if (!any && address != 0 && !context->kept->overflowed) {
-    pfb_check(context, PFB_LOST_POINTER, pfb_make(0, 0, PFB_SEVERAL), 0, 1);
+    pfb_check(context, PFB_LOST_POINTER, pfb_make(0, 0, PFB_SEVERAL), 0, 1, 8);
   }
   return context->kept->overflowed ? PFB_UNKNOWN : found;
 }

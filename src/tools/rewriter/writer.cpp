@@ -6,12 +6,36 @@
 
 namespace plainfault::rewriter {
 
-Writer::Writer(Source source, const Parsed& parsed, Rewritten& result)
-    : source_(std::move(source)), parsed_(parsed), tree_(parsed.tree), result_(result) {
+namespace {
+
+// Whether any part of a function may run again and again, apart from its own loops.
+bool may_repeat(const Tree& tree, Index function) {
+  const auto any = [&](auto test) {
+    return std::any_of(tree.nodes.begin(), tree.nodes.end(), test);
+  };
+  return any([](const Node& node) { return node.kind == Kind::goto_; }) ||
+         (any([](const Node& node) { return node.kind == Kind::loop; }) &&
+          any([&](const Node& node) { return node.kind == Kind::call && node.value == function; }));
+}
+
+}  // namespace
+
+Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten& result)
+    : source_(std::move(source)),
+      parsed_(parsed),
+      tree_(parsed.tree),
+      result_(result),
+      avoid_(avoid) {
   result_.objects.resize(first_named_object);
   result_.objects[several_objects].name = "the buffers that it may point into";
   result_.sites.resize(lost_pointer_site + 1);
   for (const Index token : parsed.purity) source_.tokens[token].text.clear();
+  // A program may ask for a width of vectors, or see it as the size of a sub-group.
+  for (const auto& token : source_.tokens) {
+    for (const char* word : {"sub_group", "vec_len_hint", "vec_type_hint"}) {
+      avoid_.no_vectors &= token.text.find(word) == std::string::npos;
+    }
+  }
 }
 
 std::string Writer::program() {
@@ -22,8 +46,17 @@ std::string Writer::program() {
   const char* kept = keeps_pointers_ ? "pfb_kept pfb_table; pfb_table.count = 0; "
                                        "pfb_table.overflowed = false; pfb_own.kept = &pfb_table;"
                                      : "";
-  return fmt::format("#define PFB_KEEP {}\n{}", kept,
+  std::string opening = kept;
+  if (pending() != 0)
+    opening += "pfb_pending pfb_faults[PFB_PENDING]; pfb_own.pending = pfb_faults;";
+  for (std::size_t i = 0; i < pending(); ++i)
+    opening += fmt::format("pfb_faults[{}].count = 0;", i);
+  return fmt::format("#define PFB_OPEN {}\n{}", opening,
                      splice(0, static_cast<Index>(source_.tokens.size()), std::move(edits)));
+}
+
+std::size_t Writer::pending() const {
+  return avoid_.no_loops ? std::min<std::size_t>(result_.sites.size(), 64) : 0;
 }
 
 void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edit>& edits) {
@@ -42,7 +75,9 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
   edits.push_back(function.parameter_count == 0 ? Edit{declaration.name + 2, close, extra}
                                                 : Edit{close, close, ", " + extra});
 
-  if (!function.is_kernel) {
+  if (function.is_kernel && avoid_.no_vectors) {
+    edits.push_back({declaration.name, declaration.name, "__attribute__((intel_vec_len_hint(1)))"});
+  } else if (!function.is_kernel) {
     // The checked function has a new name. The old one stays declared, for calls that are never
     // made: those in sizeof, in __typeof__ and in dead branches of constants.
     Index begin = declaration.name;
@@ -61,6 +96,8 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
     if (text(i) == "__PRETTY_FUNCTION__") throw Refusal(source_.where(i) + ": it uses " + text(i));
     if (text(i) == "__func__" || text(i) == "__FUNCTION__") text(i) = '"' + function_name_ + '"';
   }
+  if (avoid_.no_loops && function.is_kernel) report_at_end(declaration);
+  repeats_ = avoid_.no_loops && may_repeat(tree_, declaration.function);
   locals_.clear();
   companions_.clear();
   const std::string entry = enter(function, declaration.function);
@@ -75,7 +112,7 @@ std::string Writer::enter(const Function& function, Index index) {
   std::string text;
   Kernel kernel{function_name_, index, std::vector<Index>(function.parameter_count)};
   if (function.is_kernel) {
-    text = "pfb_state pfb_own = {pfb_words, pfb_tag}; pfb_context pfb_ = &pfb_own; PFB_KEEP\n";
+    text = "pfb_state pfb_own = {pfb_words, pfb_tag}; pfb_context pfb_ = &pfb_own; PFB_OPEN\n";
   }
   for (Index i = 0; i < function.parameter_count; ++i) {
     const Index parameter = function.first_parameter + i;
@@ -95,7 +132,7 @@ std::string Writer::enter(const Function& function, Index index) {
         function.is_kernel
             ? fmt::format("pfb_argument({0}, pfb_size{1}, pfb_placement{1})", address, i)
             : fmt::format("pfb_given{}", i);
-    keeps_pointers_ |= !variable.is_register;
+    if (!variable.is_register) keep_pointers();
     text += variable.is_register ? fmt::format("{} = {};\n", companion(parameter), object)
                                  : fmt::format("pfb_keep(pfb_, {}, {});\n", object, address);
   }
@@ -103,11 +140,29 @@ std::string Writer::enter(const Function& function, Index index) {
   return text;
 }
 
+void Writer::report_at_end(const Parsed::Declaration& kernel) {
+  for (Index i = kernel.brace; i < kernel.end; ++i) {
+    if (source_.tokens[i].text != "return") continue;
+    if (source_.tokens[i + 1].text != ";")
+      throw Refusal(source_.where(i) + ": a kernel returns a call");
+    source_.tokens[i].text = "goto pfb_end";
+  }
+  source_.tokens[kernel.end].text = "pfb_end: pfb_report_pending(pfb_); }";
+}
+
+void Writer::add_loop(const char* need) const {
+  if (!avoid_.no_loops || !repeats_) return;
+  throw Refusal(
+      fmt::format("{} {} in a loop, and checking that could make this driver end the loop early",
+                  function_name_, need));
+}
+
 void Writer::collect(const Node& node, std::vector<Edit>& edits) {
   if (!node.is_statement()) {
     edits.push_back({node.begin, node.end, emit(node).text});
     return;
   }
+  const bool repeated = std::exchange(repeats_, repeats_ || node.kind == Kind::loop);
   for (Index i = 0; i < node.child_count; ++i) {
     const Node& part = child(node, i);
     if (part.is_pointer() && node.kind == Kind::return_) {
@@ -121,6 +176,7 @@ void Writer::collect(const Node& node, std::vector<Edit>& edits) {
       collect(part, edits);
     }
   }
+  repeats_ = repeated;
 }
 
 std::string Writer::splice(Index begin, Index end, std::vector<Edit> edits) const {
@@ -179,10 +235,15 @@ std::string Writer::address_of(const std::string& pointer, Space space) {
 }
 
 std::string Writer::check(const Node& node, bool writes, const std::string& object,
-                          const std::string& address, const std::string& bytes) {
+                          const std::string& address, Space space, const std::string& bytes) {
   result_.sites.push_back({source_.lines[source_.tokens[node.begin].line], function_name_, writes});
-  return fmt::format("pfb_check(pfb_, {}u, {}, {}, {})", result_.sites.size() - 1, object, address,
-                     bytes);
+  return fmt::format("pfb_check(pfb_, {}u, {}, {}, {}, sizeof({} void*))", result_.sites.size() - 1,
+                     object, address, bytes, keyword(space));
+}
+
+const char* Writer::keyword(Space space) {
+  constexpr const char* keywords[] = {"__private", "__global", "__constant", "__local", ""};
+  return keywords[static_cast<int>(space)];
 }
 
 std::string Writer::gap(Index token, const std::string& reason) {

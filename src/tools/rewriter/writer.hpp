@@ -12,13 +12,25 @@
 
 namespace plainfault::rewriter {
 
+/// What a copy must avoid for its driver's sake.
+struct Workarounds {
+  /// Intel's vectorizer for CPUs crashes on many checked kernels, and gains little on the others.
+  bool no_vectors = false;
+  /// Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and spends a turn
+  /// even on a loop in a branch that is not taken.
+  bool no_loops = false;
+};
+
 class Writer {
  public:
   /// Adds the program's kernels, sites, objects and gaps to `result` as it goes.
-  Writer(Source source, const Parsed& parsed, Rewritten& result);
+  Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten& result);
 
   /// The program's text, which needs the prelude before it. Throws Refusal.
   std::string program();
+
+  /// After program(), the PFB_PENDING that the prelude needs.
+  [[nodiscard]] std::size_t pending() const;
 
  private:
   /// An expression. For a pointer or a place, `object` gives its object once `text` has run.
@@ -48,6 +60,8 @@ class Writer {
   // writer.cpp: functions and statements.
   void declaration(const Parsed::Declaration& declaration, std::vector<Edit>& edits);
   std::string enter(const Function& function, Index index);
+  void report_at_end(const Parsed::Declaration& kernel);
+  void add_loop(const char* need) const;
   void collect(const Node& node, std::vector<Edit>& edits);
   std::string splice(Index begin, Index end, std::vector<Edit> edits) const;
   std::string splice(const Node& node, const std::vector<std::string>& children) const;
@@ -58,7 +72,8 @@ class Writer {
   Index object_id(Index variable, bool pointee);
   static std::string address_of(const std::string& pointer, Space space);
   std::string check(const Node& node, bool writes, const std::string& object,
-                    const std::string& address, const std::string& bytes);
+                    const std::string& address, Space space, const std::string& bytes);
+  static const char* keyword(Space space);
   std::string gap(Index token, const std::string& reason);
 
   // expressions.cpp: where pointers come from.
@@ -76,6 +91,7 @@ class Writer {
   bool needs_check(const Node& place) const;
   bool is_irregular(const Node& place) const;
   Access access(const Node& place, bool writes);
+  void keep_pointers();
   std::string recalled(const Node& place, const std::string& value);
   std::string kept(const Node& pointer, const std::string& object, const std::string& value);
   Piece load(const Node& node);
@@ -95,6 +111,7 @@ class Writer {
   const Parsed& parsed_;
   const Tree& tree_;
   Rewritten& result_;
+  Workarounds avoid_;
   std::map<std::pair<Index, bool>, Index> object_ids_;
   Index names_used_ = 0;
   bool keeps_pointers_ = false;
@@ -102,6 +119,8 @@ class Writer {
   // The function that is being written.
   std::string function_name_;
   std::string locals_;
+  /// Whether a work-item may come to this point any number of times.
+  bool repeats_ = false;
   std::map<Index, std::string> companions_;
 };
 

@@ -10,12 +10,14 @@
 #include <charconv>
 #include <cstring>
 #include <fstream>
+#include <optional>
 
 #include "record/json_file.hpp"
 #include "tools/page/page.hpp"
 #include "tools/run/collector.hpp"
 #include "tools/run/environment.hpp"
 #include "tools/run/extension.hpp"
+#include "tools/run/opencl_loader.hpp"
 #include "tools/run/program.hpp"
 #include "tools/run/size.hpp"
 
@@ -80,6 +82,8 @@ int run(const RunOptions& options) {
   enable_layers(layers);
   for (Extension* extension : Extension::all()) extension->prepare(layers);
 
+  std::optional<LoaderSwap> loader(options.command[0]);
+
   Program program;
   Collector collector(options);
   if (const int status = program.start(options.command)) return status;
@@ -88,6 +92,7 @@ int run(const RunOptions& options) {
   let_go_of(STDOUT_FILENO);
   let_go_of_inherited();
   const int status = program.wait();
+  loader.reset();
   const bool found_fault = collector.program_ended(status);
   if (WIFSIGNALED(status)) Program::die_by(WTERMSIG(status));
   return WEXITSTATUS(status) == 0 && found_fault ? options.fault_status : WEXITSTATUS(status);

@@ -12,11 +12,6 @@ namespace fs = std::filesystem;
 
 constexpr const char* layer_file = "libplainfault_layer.so";
 
-std::string variable(const char* name, const char* fallback) {
-  const char* value = std::getenv(name);
-  return value != nullptr && *value != '\0' ? value : fallback;
-}
-
 [[noreturn]] void fail(const char* format, const fs::path& path) {
   std::string message;
   format_to(message, format, {path.string()});
@@ -24,6 +19,16 @@ std::string variable(const char* name, const char* fallback) {
 }
 
 }  // namespace
+
+std::string variable(const char* name, const char* fallback) {
+  const char* value = std::getenv(name);
+  return value != nullptr && *value != '\0' ? value : fallback;
+}
+
+void prepend(const char* name, const std::string& first) {
+  const std::string others = variable(name, "");
+  setenv(name, (first + (others.empty() ? "" : ":") + others).c_str(), 1);
+}
 
 std::string find_layers() {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
@@ -42,9 +47,7 @@ std::string find_layers() {
 void enable_layers(const std::string& folder) {
   // The first is nearest to the driver. It is also the only one that children of the program are
   // sure to get, since ocl-icd cuts the variable at its first colon as it reads it.
-  const std::string others = variable("OPENCL_LAYERS", "");
-  const std::string layers = folder + '/' + layer_file + (others.empty() ? "" : ":") + others;
-  setenv("OPENCL_LAYERS", layers.c_str(), 1);
+  prepend("OPENCL_LAYERS", folder + '/' + layer_file);
 
   // An implicit layer needs neither VK_INSTANCE_LAYERS nor VK_LAYER_PATH, which stay the user's.
   const std::string data = variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share") + ':' + folder;

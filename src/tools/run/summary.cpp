@@ -20,7 +20,8 @@ constexpr const char* nothing_seen =
     "plainfault: saw no OpenCL or Vulkan call. That can be because the program\n"
     "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU\n"
     "  - found no OpenCL driver (try clinfo) or no Vulkan driver (try vulkaninfo)\n"
-    "  - links to a driver directly, or to an OpenCL loader without layers (ocl-icd before 2.3)\n"
+    "  - links to a driver directly, or finds by itself an OpenCL loader without layers, as "
+    "NVIDIA's is\n"
     "  - clears its environment, is setuid or 32-bit, or works in a container or a server\n"
 #ifndef PLAINFAULT_OPENCL_LAYER
     "  - uses OpenCL, which this plainfault was built without\n"

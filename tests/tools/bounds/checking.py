@@ -11,6 +11,7 @@ import unittest
 from pathlib import Path
 
 HERE = Path(__file__).parent
+DRIVER = os.environ.get("DRIVER", "pocl")
 
 
 class BoundsTest(unittest.TestCase):
@@ -32,9 +33,12 @@ class BoundsTest(unittest.TestCase):
 
     def execute(self, *words, **variables):
         environment = {**self.environment, **variables}
-        return subprocess.run(
+        result = subprocess.run(
             words, capture_output=True, text=True, env=environment, cwd=self.folder, timeout=1500
         )
+        # Mesa 22 says this of any kernel that first reads an argument inside a branch.
+        result.stderr = re.sub(r"MESA: warning: Treating load_kernel_arg .*\n", "", result.stderr)
+        return result
 
     def command(self, script):
         if isinstance(script, list):

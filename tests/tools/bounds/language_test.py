@@ -7,7 +7,7 @@ being 1 on that line alone.
 import re
 import unittest
 
-from checking import HERE, BoundsTest
+from checking import DRIVER, HERE, BoundsTest
 
 PROGRAM = """
     program = build(open({path!r}).read(), "-DPAST=(which==__LINE__) " + {options!r})
@@ -40,7 +40,9 @@ class Language(BoundsTest):
         clean = self.checked(program([0]), "--no-proofs")
         self.assert_all_checked(clean)
         self.assertEqual(clean.faults, [])
-        self.assertEqual(clean.stdout, self.plain(program([0])).stdout)
+        # Intel's vectorizer reorders sums, even where no build option allows that.
+        plain = self.plain(program([0]), CL_CONFIG_CPU_VECTORIZER_MODE="1")
+        self.assertEqual(clean.stdout, plain.stdout)
         self.assertEqual(clean.returncode, 0)
 
         bad = self.checked(program([mark[0] for mark in marks]))
@@ -71,6 +73,7 @@ class Language(BoundsTest):
     def test_opencl_c_1_1(self):
         self.check("places", "-cl-std=CL1.1")
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl 22 crashes on the original as OpenCL C 2.0")
     def test_opencl_c_2(self):
         self.check("pointers", "-cl-std=CL2.0")
 

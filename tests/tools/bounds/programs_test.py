@@ -2,7 +2,7 @@
 
 import unittest
 
-from checking import BoundsTest
+from checking import DRIVER, BoundsTest
 
 SOURCE = "kernel void k(global int* a, int n) { int unused = 1 / 0; a[a[0] + n] = 1; }"
 BAD = "launch(kernel(program), [buffer([0] * 4, 'i'), 4], [1]); finish()\n"
@@ -54,7 +54,9 @@ print(status_of("SetKernelArg", function, 2, 4, byref(c_int())))
 print([info("GetProgramInfo", program, name) for name in (0x1160, 0x1164, 0x1167, 0x1168)])
 print(info("GetProgramBuildInfo", program, device, 0x1182))
 print(info("GetProgramBuildInfo", program, device, 0x1183).count(b"division by zero"))
-print([info("GetKernelInfo", function, name) for name in (0x1190, 0x1191, 0x1192)])
+print([info("GetKernelInfo", function, name) for name in (0x1190, 0x1191)])
+# Elsewhere a launch that has ended may still hold a reference.
+if {DRIVER == "pocl"}: print(info("GetKernelInfo", function, 0x1192))
 print([info("GetKernelArgInfo", function, i, name) for i in (0, 1) for name in (0x1198, 0x119A)])
 broken = source_program("kernel void k() {{ nonsense; }}")
 print(status_of("BuildProgram", broken, 0, None, None, None, None))
@@ -136,6 +138,7 @@ make("LinkProgram", context, 0, None, None, 1, byref(piece), None, None)
             "partly checked: k reads a stored pointer that was not written as one",
         )
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl 22 has no variables at program scope")
     def test_a_variable_that_lasts_between_launches_is_never_copied(self):
         source = "global int calls; kernel void k(global int* a, int n) { a[a[0]] = ++calls; }"
         self.assert_left_out(
@@ -143,12 +146,34 @@ make("LinkProgram", context, 0, None, None, 1, byref(piece), None, None)
             'its variable "calls" lasts between launches, and a checked copy would have its own',
         )
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl's groups cannot be so large")
     def test_a_large_group_is_not_given_tables_that_could_overflow_a_stack(self):
         body = "int b[2], c[2]; int* all[] = {b, c}; all[n][0] = 1; a[0] = b[0];"
         self.assert_left_out(
             f"program = build('kernel void k(global int* a, int n) {{ {body} }}')\n"
             "launch(kernel(program), [buffer([0]), 0], [4096], [4096]); finish()",
             "k keeps pointers in structs or arrays, and its groups are too large to follow them",
+        )
+
+    def test_a_long_loop_runs_to_its_end_and_counts_each_fault(self):
+        source = """kernel void k(global int* a, int n) {
+  int sum = 0;
+  for (int i = 0; i < 60000; ++i) sum += 1 + a[i % 5];
+  a[0] = sum;
+  if (n == 0) return;
+  a[1] = 9;
+}"""
+        result = self.checked(running(source))
+        self.assertEqual((result.faults, result.stdout), ([(3, "read", "a")], "60000 0 0 0\n"))
+        self.assertIn("  found    12,000 at 1 site\n", result.summary)
+
+    @unittest.skipUnless(DRIVER == "rusticl", "only llvmpipe limits a work-item's loops")
+    def test_checks_that_would_use_up_a_loops_turns_are_left_out(self):
+        body = "global int* all[] = {a, a + 1}; for (; n < 60000; ++n) *all[n % 2] += 1;"
+        self.assert_left_out(
+            running(f"kernel void k(global int* a, int n) {{ {body} }}"),
+            "k uses a stored pointer in a loop, and checking that could make this driver end the "
+            "loop early",
         )
 
     def test_the_source_is_read_as_the_driver_reads_it(self):
@@ -174,8 +199,8 @@ kernel void k(global int* a, int n) {
 
     def test_the_drivers_own_macros_decide_which_branch_is_checked(self):
         source = """kernel void k(global int* a, int n) {
-#if defined(__clang__) && !defined(__SPIR__)
-#if __clang_major__ > 3 && defined(max)
+#if defined(__clang__) && !defined(__NVPTX__)
+#if __clang_major__ > 3 && (defined(max) || defined(__SPIR__))
   a[a[0]] = max(__clang_major__, __OPENCL_C_VERSION__ / 100) + sizeof(TYPE);
 #endif
 #else
@@ -209,6 +234,7 @@ kernel void k(global int* a, int n) {
         self.assertEqual(self.checked(script).faults, FAULT)
         self.assertEqual(self.checked(script, XDG_CACHE_HOME=str(entry)).faults, FAULT)
 
+    @unittest.skipUnless(DRIVER == "pocl", "builds are counted in PoCL's cache")
     def test_a_launch_that_its_sizes_prove_builds_no_copy(self):
         script = running("""kernel void k(global int* a, int n) {
             int x = get_global_id(0) + n, before = x - 1;
@@ -220,6 +246,7 @@ kernel void k(global int* a, int n) {
         self.assertEqual(self.checked(script, POCL_CACHE_DIR=str(built)).stdout, "0 1 2 3\n")
         self.assertEqual(len(list(built.glob("*/*/program.bc"))), 1)
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl 22 has no SVM")
     def test_an_svm_pointer_is_checked_against_its_whole_allocation(self):
         result = self.checked("""
             source = "kernel void k(global int* a, int n) { a[-2] = 1;\\n a[n] = 2; }"

@@ -5,7 +5,7 @@ import re
 import unittest
 from pathlib import Path
 
-from checking import BoundsTest
+from checking import DRIVER, BoundsTest
 
 FILL = """
     source = "kernel void k(global float* out, int n) {\\n\\tout[get_global_id(0) + n] = 1;\\n}"
@@ -105,10 +105,11 @@ class Reports(BoundsTest):
             "finish()",
             'call("WaitForEvents", 1, byref(done))',
             "read(out)",
-            'call("EnqueueWriteBuffer", queue, out, 1, 0, 4, b"abcd", 0, None, None)',
             'make("EnqueueMapBuffer", queue, out, 1, 1, 0, 4, 0, None, None)',
             'call("Flush", queue)\nwhile any(info("GetEventInfo", done, 0x11D3)): pass',
         ]
+        if DRIVER == "pocl":  # Another driver may copy the bytes and return before the kernel ends.
+            waits.append('call("EnqueueWriteBuffer", queue, out, 1, 0, 4, b"abcd", 0, None, None)')
         for wait in waits:
             with self.subTest(wait):
                 body = (
@@ -134,6 +135,7 @@ class Reports(BoundsTest):
         self.assertRegex(result.stderr, r"(?s)failed   once.*after")
         self.assertEqual(result.record["faults"][0]["count"], 3)
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl 22 hangs when a callback asks of its own event")
     def test_a_program_that_waits_only_through_a_callback_is_told_at_exit(self):
         result = self.checked(
             FILL

@@ -142,8 +142,8 @@ class Wrapper(RunTest):
                 "plainfault: saw no OpenCL or Vulkan call. That can be because the program",
                 "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU",
                 "  - found no OpenCL driver (try clinfo) or no Vulkan driver (try vulkaninfo)",
-                "  - links to a driver directly, or to an OpenCL loader without layers"
-                " (ocl-icd before 2.3)",
+                "  - links to a driver directly, or finds by itself an OpenCL loader without layers,"
+                " as NVIDIA's is",
                 "  - clears its environment, is setuid or 32-bit, or works in a container or a server",
             ],
         )

@@ -27,7 +27,7 @@ struct Channel {
 
 /// What belongs to one of the user's queues. It lasts until that is released and its work is read.
 struct Pool {
-  cl_context context = nullptr;
+  Context context;
   Owned<cl_command_queue> reader;
   std::vector<Owned<cl_mem>> idle;
   std::size_t in_use = 0;
@@ -50,18 +50,20 @@ struct Channels {
   std::atomic<pid_t> user{0};
 };
 
-std::shared_ptr<Pool> pool_of(cl_command_queue queue) {
+std::shared_ptr<Pool> pool_of(cl_command_queue queue, const Context& context) {
   Channels& all = lasting<Channels>();
   {
     const std::lock_guard lock(all.mutex);
     const auto found = all.queues.find(queue);
     if (found != all.queues.end() && found->second.pool) return found->second.pool;
   }
+  if (ask<cl_context>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != context.get())
+    return {};
   auto pool = std::make_shared<Pool>();
-  pool->context = ask<cl_context>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  pool->context = context;
   auto* device = ask<cl_device_id>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
   if (device != nullptr)
-    pool->reader.reset(cl.clCreateCommandQueue(pool->context, device, 0, nullptr));
+    pool->reader.reset(cl.clCreateCommandQueue(pool->context.get(), device, 0, nullptr));
   if (!pool->reader) return nullptr;
   // Registered this late, it runs before the driver's own clean-up.
   if (all.user.exchange(getpid()) == 0) std::atexit(collect_faults);
@@ -158,7 +160,7 @@ void collect_guarded(Channels& all) noexcept {
 void with_channel(cl_command_queue queue, Launched launched,
                   const std::function<Owned<cl_event>(cl_mem channel, cl_uint tag)>& launch) {
   Channels& all = lasting<Channels>();
-  const std::shared_ptr<Pool> pool = pool_of(queue);
+  const std::shared_ptr<Pool> pool = pool_of(queue, launched.program->context());
   if (!pool) return;
   std::list<Channel> taken = take_channel(pool, false);
   if (taken.empty()) {
@@ -171,7 +173,7 @@ void with_channel(cl_command_queue queue, Launched launched,
   if (!channel.buffer) {
     std::vector<char> fresh(channel::size);
     channel::init(fresh.data(), fresh.size(), channel::Order::any_order);
-    channel.buffer.reset(cl.clCreateBuffer(pool->context, CL_MEM_COPY_HOST_PTR, fresh.size(),
+    channel.buffer.reset(cl.clCreateBuffer(pool->context.get(), CL_MEM_COPY_HOST_PTR, fresh.size(),
                                            fresh.data(), nullptr));
   }
   // Room is made first: once the kernel is queued, nothing may fail.

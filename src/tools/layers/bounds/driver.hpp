@@ -27,6 +27,15 @@ struct Release {
 template <class Handle>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, Release>;
 
+/// Once the user has released a context, no call may name it, although its programs and queues go
+/// on working. So each program takes a reference as it is made.
+using Context = std::shared_ptr<std::remove_pointer_t<cl_context>>;
+
+inline Context share(cl_context context) {
+  cl.clRetainContext(context);
+  return {context, cl.clReleaseContext};
+}
+
 /// An object that is never destroyed: a program may call OpenCL from its own static destructors.
 template <class Object>
 Object& lasting() {

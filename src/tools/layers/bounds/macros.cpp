@@ -25,15 +25,16 @@ bool is_name(const std::string& text) {
          });
 }
 
-// A line for each name: "-", or "+" and what it expands to.
+// A line for each name: "-", or what it expands to in parentheses. Those keep its commas from
+// needing a variadic macro, which NVIDIA's compiler lacks.
 std::string expansions(cl_context context, cl_device_id device,
                        const std::vector<std::string>& names, const std::string& options) {
   std::string source =
-      "#define PFB_QUOTE(...) #__VA_ARGS__\n#define PFB_TEXT(...) PFB_QUOTE(__VA_ARGS__)\n"
+      "#define PFB_QUOTE(x) #x\n#define PFB_TEXT(x) PFB_QUOTE(x)\n"
       "__constant char pfb_text[] = \"\"\n";
   for (const std::string& name : names) {
-    source.append("#ifdef ").append(name).append("\n\"+\" PFB_TEXT(").append(name);
-    source.append(") \"\\n\"\n#else\n\"-\\n\"\n#endif\n");
+    source.append("#ifdef ").append(name).append("\nPFB_TEXT((").append(name);
+    source.append(")) \"\\n\"\n#else\n\"-\\n\"\n#endif\n");
   }
   source +=
       ";\n__kernel void pfb_macros(__global char* pfb_to) {\n"
@@ -108,12 +109,12 @@ bool correct_macros(cl_context context, cl_device_id device, const std::vector<s
   std::istringstream lines(expansions(context, device, names, request.options));
   std::string line;
   for (const std::string& name : names) {
-    if (!std::getline(lines, line) || lines.eof()) break;
-    const std::string body = line.substr(1);
+    if (!std::getline(lines, line) || lines.eof() || line.empty()) break;
+    const std::string body = line.substr(1, line.size() - 2);
     // A driver may rename a built-in function by a macro, and Clang knows only the usual name.
     const bool renames = is_name(body) && body.size() > name.size() && body[0] == '_' &&
                          body.compare(body.size() - name.size(), name.size(), name) == 0;
-    if (line[0] == '+') {
+    if (line[0] == '(') {
       request.macros[name] = renames ? name : body;
     } else {
       request.macros.erase(name);

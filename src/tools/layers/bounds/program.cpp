@@ -7,6 +7,7 @@
 #include "tools/layers/bounds/macros.hpp"
 #include "tools/layers/bounds/rewriter.hpp"
 #include "tools/layers/bounds/settings.hpp"
+#include "tools/layers/bounds/trial.hpp"
 #include "tools/rewriter/finding.hpp"
 
 namespace plainfault::bounds {
@@ -38,24 +39,21 @@ std::string first_error(const std::string& log) {
 
 }  // namespace
 
-Program::Program(cl_program original, std::vector<cl_device_id> devices)
-    : context_(ask<cl_context>(cl.clGetProgramInfo, original, CL_PROGRAM_CONTEXT)),
-      devices_(std::move(devices)),
-      name_(ask_text(cl.clGetProgramInfo, original, CL_PROGRAM_KERNEL_NAMES)) {}
+Program::Program(Original original)
+    : context_(std::move(original.context)),
+      devices_(std::move(original.devices)),
+      name_(ask_text(cl.clGetProgramInfo, original.program, CL_PROGRAM_KERNEL_NAMES)) {}
 
-std::shared_ptr<Program> Program::from_source(cl_program original,
-                                              std::vector<cl_device_id> devices, std::string source,
+std::shared_ptr<Program> Program::from_source(Original original, std::string source,
                                               std::string options) {
-  auto program = std::make_shared<Program>(original, std::move(devices));
+  auto program = std::make_shared<Program>(std::move(original));
   program->rewrite(request_for(program->devices_[0], std::move(source), std::move(options)));
   program->announce();
   return program;
 }
 
-std::shared_ptr<Program> Program::from_binary(cl_program original,
-                                              std::vector<cl_device_id> devices,
-                                              rewriter::Rewritten rewritten) {
-  auto program = std::make_shared<Program>(original, std::move(devices));
+std::shared_ptr<Program> Program::from_binary(Original original, rewriter::Rewritten rewritten) {
+  auto program = std::make_shared<Program>(std::move(original));
   program->rewritten_ = std::move(rewritten);
   program->announce();
   return program;
@@ -64,7 +62,7 @@ std::shared_ptr<Program> Program::from_binary(cl_program original,
 std::shared_ptr<Program> Program::refused(cl_program original, std::string reason) {
   rewriter::Rewritten nothing;
   nothing.refusal = std::move(reason);
-  return from_binary(original, {}, std::move(nothing));
+  return from_binary({original, nullptr, {}}, std::move(nothing));
 }
 
 void Program::rewrite(rewriter::Request request) {
@@ -79,8 +77,10 @@ void Program::rewrite(rewriter::Request request) {
   std::string failure;
   for (int attempt = 0; attempt < attempts; ++attempt) {
     rewritten_ = run_rewriter(request, answered);
-    failure = rewritten_.refusal.empty() ? build() : "";
-    if (copy_ || !correct_macros(context_, devices_[0], rewritten_.consulted, request)) break;
+    failure = rewritten_.refusal.empty() ? try_elsewhere(devices_[0], rewritten_) : "";
+    if (!failure.empty()) break;
+    if (rewritten_.refusal.empty()) failure = build();
+    if (copy_ || !correct_macros(context_.get(), devices_[0], rewritten_.consulted, request)) break;
   }
   // A driver that failed may have been short of memory, so that is not remembered.
   if (answered && failure.empty()) store_cached(key, rewritten_);
@@ -90,7 +90,7 @@ void Program::rewrite(rewriter::Request request) {
 std::string Program::build() {
   const char* text = rewritten_.source.c_str();
   cl_int status = CL_SUCCESS;
-  Owned<cl_program> copy(cl.clCreateProgramWithSource(context_, 1, &text, nullptr, &status));
+  Owned<cl_program> copy(cl.clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
   if (copy) {
     status = cl.clBuildProgram(copy.get(), static_cast<cl_uint>(devices_.size()), devices_.data(),
                                rewritten_.options.c_str(), nullptr, nullptr);

@@ -9,19 +9,24 @@
 
 namespace plainfault::bounds {
 
+/// One of the user's programs, and the devices that it was built for.
+struct Original {
+  cl_program program;
+  Context context;
+  std::vector<cl_device_id> devices;
+};
+
 /// The checked copy of one of the user's programs, or the reason why it has none. Safe on several
 /// threads.
 class Program {
  public:
   /// Each of these tells the command whether the program counts as checked.
-  static std::shared_ptr<Program> from_source(cl_program original,
-                                              std::vector<cl_device_id> devices, std::string source,
+  static std::shared_ptr<Program> from_source(Original original, std::string source,
                                               std::string options);
-  static std::shared_ptr<Program> from_binary(cl_program original,
-                                              std::vector<cl_device_id> devices,
-                                              rewriter::Rewritten rewritten);
+  static std::shared_ptr<Program> from_binary(Original original, rewriter::Rewritten rewritten);
   static std::shared_ptr<Program> refused(cl_program original, std::string reason);
 
+  [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const rewriter::Rewritten& rewritten() const { return rewritten_; }
 
   /// Makes the checked kernel, or null. A rewrite from the cache is built at the first call, since
@@ -31,7 +36,7 @@ class Program {
   /// Says that some or all of the program runs unchecked. A reason is given once.
   void note_gap(const std::string& reason);
 
-  Program(cl_program original, std::vector<cl_device_id> devices);
+  explicit Program(Original original);
 
  private:
   void rewrite(rewriter::Request request);
@@ -39,7 +44,7 @@ class Program {
   std::string build();
   void announce();
 
-  cl_context context_;
+  Context context_;
   std::vector<cl_device_id> devices_;
   std::string name_;
   rewriter::Rewritten rewritten_;

@@ -16,6 +16,7 @@ struct Entry {
   /// Set if it was not made from source.
   std::shared_ptr<const rewriter::Rewritten> known;
   std::shared_ptr<Program> program;
+  Context context;
 };
 
 struct Entries {
@@ -41,10 +42,11 @@ Entry entry_of(cl_program original) {
 }
 
 template <class Make>
-cl_program enrol(cl_program original, Make&& make) {
+cl_program enrol(cl_context context, cl_program original, Make&& make) {
   if (original == nullptr) return nullptr;
   if_heap_allows([&] {
     Entry entry = make();
+    entry.context = share(context);
     Entries& entries = lasting<Entries>();
     const std::lock_guard lock(entries.mutex);
     std::swap(entries.by_handle[original], entry);
@@ -54,12 +56,12 @@ cl_program enrol(cl_program original, Make&& make) {
 
 Entry without_source(std::optional<rewriter::Rewritten> known, const char* otherwise) {
   if (!known) known.emplace().refusal = otherwise;
-  return {1, std::make_shared<rewriter::Rewritten>(std::move(*known)), nullptr};
+  return {1, std::make_shared<rewriter::Rewritten>(std::move(*known)), nullptr, nullptr};
 }
 
 cl_program CL_API_CALL create_with_source(cl_context context, cl_uint count, const char** strings,
                                           const size_t* lengths, cl_int* status) {
-  return enrol(cl.clCreateProgramWithSource(context, count, strings, lengths, status),
+  return enrol(context, cl.clCreateProgramWithSource(context, count, strings, lengths, status),
                [] { return Entry{}; });
 }
 
@@ -68,6 +70,7 @@ cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count,
                                           const unsigned char** binaries, cl_int* statuses,
                                           cl_int* status) {
   return enrol(
+      context,
       cl.clCreateProgramWithBinary(context, count, devices, lengths, binaries, statuses, status),
       [&] {
         const auto binary = [&](cl_uint i) {
@@ -86,7 +89,7 @@ cl_program CL_API_CALL create_with_binary(cl_context context, cl_uint count,
 
 cl_program CL_API_CALL create_with_il(cl_context context, const void* il, size_t length,
                                       cl_int* status) {
-  return enrol(cl.clCreateProgramWithIL(context, il, length, status),
+  return enrol(context, cl.clCreateProgramWithIL(context, il, length, status),
                [] { return without_source({}, "it came as SPIR-V"); });
 }
 
@@ -95,7 +98,7 @@ cl_program CL_API_CALL link(cl_context context, cl_uint device_count, const cl_d
                             Notify notify, void* data, cl_int* status) {
   cl_program linked =
       cl.clLinkProgram(context, device_count, devices, options, count, parts, notify, data, status);
-  return enrol(linked, [&] {
+  return enrol(context, linked, [&] {
     Entry entry;
     if (options == nullptr ||
         std::string_view(options).find("-create-library") == std::string::npos) {
@@ -110,15 +113,15 @@ void prepare(cl_program original, cl_uint count, const cl_device_id* given, cons
   std::vector<cl_device_id> devices =
       given != nullptr ? std::vector(given, given + count)
                        : ask_list<cl_device_id>(cl.clGetProgramInfo, original, CL_PROGRAM_DEVICES);
-  if (devices.empty()) return;
+  if (devices.empty() || !entry.context) return;
   std::shared_ptr<Program> program;
   if (entry.known) {
-    program = Program::from_binary(original, std::move(devices), *entry.known);
+    program = Program::from_binary({original, entry.context, std::move(devices)}, *entry.known);
   } else if (entry.program &&
              devices.size() < ask<cl_uint>(cl.clGetProgramInfo, original, CL_PROGRAM_NUM_DEVICES)) {
     program = Program::refused(original, "it was built in several steps for several devices");
   } else {
-    program = Program::from_source(original, std::move(devices),
+    program = Program::from_source({original, entry.context, std::move(devices)},
                                    ask_text(cl.clGetProgramInfo, original, CL_PROGRAM_SOURCE),
                                    options != nullptr ? options : "");
   }

@@ -1,4 +1,6 @@
 // Reads a device's limits, and shows the program smaller ones.
+#include <pthread.h>
+
 #include <algorithm>
 #include <map>
 #include <vector>
@@ -75,9 +77,29 @@ cl_int get_device_info(cl_device_id device, cl_device_info name, std::size_t roo
   return status;
 }
 
-}  // namespace
+/// The contexts that the program has allocated in. One that it has released may not be asked for
+/// its devices, although its queues and events go on working.
+struct Contexts {
+  std::mutex mutex;
+  std::map<cl_context, Device*> devices;
+};
 
-Device* device_of(cl_context context) noexcept {
+Contexts& contexts() {
+  static Contexts* const made = [] {
+    const auto unlock = [] { contexts().mutex.unlock(); };
+    pthread_atfork([] { contexts().mutex.lock(); }, unlock, unlock);
+    return new Contexts;
+  }();
+  return *made;
+}
+
+Device* allocated_in(cl_context context) {
+  const std::lock_guard lock(contexts().mutex);
+  const auto found = contexts().devices.find(context);
+  return found != contexts().devices.end() ? found->second : nullptr;
+}
+
+Device* ask_device_of(cl_context context) {
   // Most programs have one device. A root device is never destroyed, so its handle is not reused.
   thread_local std::pair<cl_device_id, Device*> last = {};
   cl_device_id only = nullptr;
@@ -99,10 +121,28 @@ Device* device_of(cl_context context) noexcept {
   return device;
 }
 
+}  // namespace
+
+Device* device_of(cl_context context) noexcept {
+  Device* device = ask_device_of(context);
+  if_heap_allows([&] {
+    const std::lock_guard lock(contexts().mutex);
+    if (device != nullptr) contexts().devices[context] = device;
+  });
+  return device;
+}
+
+Device* device_of(cl_event event) noexcept {
+  return allocated_in(ask<cl_context>(next.clGetEventInfo, event, CL_EVENT_CONTEXT));
+}
+
 Device* device_of(cl_command_queue queue) noexcept {
-  cl_context context = nullptr;
-  next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void*), &context, nullptr);
-  return context != nullptr ? device_of(context) : nullptr;
+  Device* device =
+      allocated_in(ask<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT));
+  if (device != nullptr) return device;
+  auto* own = ask<cl_device_id>(next.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
+  if (own != nullptr) if_heap_allows([&] { device = &device_for({own}); });
+  return device;
 }
 
 void intercept_queries(cl_icd_dispatch& table) {

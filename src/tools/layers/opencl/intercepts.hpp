@@ -24,6 +24,7 @@ void intercept_work(cl_icd_dispatch& table);
 /// Null for a handle that the driver does not know. The devices of a context count as one.
 Device* device_of(cl_context context) noexcept;
 Device* device_of(cl_command_queue queue) noexcept;
+Device* device_of(cl_event event) noexcept;
 
 using plainfault::opencl::detail::driver_code;
 

@@ -7,6 +7,8 @@
 #include <map>
 #include <unordered_map>
 
+#include "tools/layers/opencl/ask.hpp"
+
 namespace plainfault::layers::opencl {
 namespace {
 
@@ -161,19 +163,22 @@ void free_queued_svm(cl_command_queue, cl_uint count, void** addresses, void* co
   for (cl_uint index = 0; index < count; ++index) {
     free_svm(static_cast<cl_context>(context), addresses[index]);
   }
+  next.clReleaseContext(static_cast<cl_context>(context));
 }
 
-/// With no function of the program's, the driver would free the memory unseen.
+/// With no function of the program's, the driver would free the memory unseen. The program may
+/// release the context before then.
 cl_int enqueue_svm_free(cl_command_queue queue, cl_uint count, void** addresses,
                         void (*free)(cl_command_queue, cl_uint, void**, void*), void* data,
                         cl_uint waits, const cl_event* wait_list, cl_event* event) {
-  cl_context context = nullptr;
-  if (free == nullptr && next.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void*),
-                                                    &context, nullptr) == CL_SUCCESS) {
-    free = free_queued_svm;
-    data = context;
+  auto* context = ask<cl_context>(next.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT);
+  if (free != nullptr || context == nullptr || next.clRetainContext(context) != CL_SUCCESS) {
+    return next.clEnqueueSVMFree(queue, count, addresses, free, data, waits, wait_list, event);
   }
-  return next.clEnqueueSVMFree(queue, count, addresses, free, data, waits, wait_list, event);
+  const cl_int status = next.clEnqueueSVMFree(queue, count, addresses, free_queued_svm, context,
+                                              waits, wait_list, event);
+  if (status != CL_SUCCESS) next.clReleaseContext(context);
+  return status;
 }
 
 }  // namespace

@@ -129,8 +129,10 @@ void* map(const char* call, Function function, cl_command_queue queue, cl_mem me
   return address;
 }
 
-cl_int after_wait(const char* call, cl_command_queue queue, cl_int status) {
-  Device* device = status == CL_SUCCESS || lacks_memory(status) ? device_of(queue) : nullptr;
+/// `owner` is a queue or an event.
+template <class Owner>
+cl_int after_wait(const char* call, Owner owner, cl_int status) {
+  Device* device = status == CL_SUCCESS || lacks_memory(status) ? device_of(owner) : nullptr;
   if (device == nullptr) return status;
   if (status == CL_SUCCESS) {
     device->work_done();
@@ -146,12 +148,10 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
     return status;
   for (cl_event event : ListView<cl_event>(events, count)) {
     cl_int state = CL_COMPLETE;
-    cl_command_queue queue = nullptr;
     next.clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
-    next.clGetEventInfo(event, CL_EVENT_COMMAND_QUEUE, sizeof(void*), &queue, nullptr);
     if (lacks_memory(status)) state = status;
-    if (queue == nullptr || !lacks_memory(state)) continue;
-    after_wait("clWaitForEvents", queue, state);
+    if (!lacks_memory(state)) continue;
+    after_wait("clWaitForEvents", event, state);
     break;
   }
   return status;
