@@ -1,6 +1,9 @@
 #include <gmock/gmock.h>
 #include <plainfault/fault/kernel_header.hpp>
 
+#include <chrono>
+#include <thread>
+
 #include "backend/opencl/objects.hpp"
 
 namespace plainfault::opencl {
@@ -11,6 +14,7 @@ using testing::ElementsAre;
 
 constexpr const char* source = R"(
 kernel void unchecked(global int* out, uint value) { out[0] = value; }
+kernel void high_word(global int* out) { out[0] = (ulong)get_global_id(0) >> 32; }
 kernel void channel_first(PF_CHANNEL(faults), int value) { PF_REPORT_1(faults, "got {}", value); }
 kernel void guarded(global int* out, int value, PF_CHANNEL(faults)) {
   if (PF_EARLIER_FAULT(faults)) return;
@@ -112,8 +116,17 @@ TEST(OpenclStream, OutOfOrderQueueReportsByLaunchNumberAndNeverSkips) {
   rig.stream.launch("first", rig.guarded(-1).get(), 1, {}, {{}, 1, &wait_for, nullptr});
   rig.stream.launch("second", rig.guarded(-2).get(), 1, {}, {{}, 0, nullptr, &second});
   const Handle<cl_event> owned(second);
-  ASSERT_EQ(clWaitForEvents(1, &second), CL_SUCCESS);
+  clFlush(rig.stream.queue());
+  cl_int state = CL_QUEUED;
+  for (int turn = 0; turn < 2000 && state > CL_COMPLETE; ++turn) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    clGetEventInfo(second, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+  }
   clSetUserEventStatus(gate.get(), CL_COMPLETE);
+  if (state > CL_COMPLETE) {
+    EXPECT_EQ(rig.stream.try_synchronize().faults.size(), 2U);
+    GTEST_SKIP() << "this driver runs an out-of-order queue in order";
+  }
   for (int i = 0; i < 5000; ++i) rig.stream.launch("later", rig.guarded(1).get(), 1);
 
   const FaultReport report = rig.stream.try_synchronize();
@@ -127,6 +140,10 @@ TEST(OpenclStream, ThreadIdsIncludeTheOffset) {
   Rig rig;
   LaunchOptions options;
   options.offset = {std::size_t{1} << 33U, 7};
+  const auto probe = make_kernel(rig.program.get(), "high_word");
+  set_arguments(probe.get(), rig.out.get());
+  rig.stream.launch("probe", probe.get(), {1, 1}, {}, options);
+  if (rig.result() != 2) GTEST_SKIP() << "this driver's global ids have 32 bits";
   rig.stream.launch("offset", rig.guarded(-1).get(), {2, 2}, {}, options);
   const Fault fault = rig.stream.try_synchronize().faults.at(0);
   EXPECT_THAT(fault.thread, ElementsAre(std::uint64_t{1} << 33U, 7, 0));
