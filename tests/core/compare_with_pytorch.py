@@ -55,7 +55,7 @@ def average_pooling(x, kernel, stride, padding, ceil):
 
 
 def with_a_batch(oracle):
-    """With an empty batch PyTorch skips checks, as the manual says, so it is asked of a batch of 1."""
+    """With an empty batch PyTorch skips checks, as the manual says. So it gets a batch of 1."""
 
     def asked(x, shape, *rest):
         spatial = len(shape) - 2 * ("conv" in oracle.__name__)

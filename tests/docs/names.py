@@ -3,7 +3,17 @@
 import re
 from functools import cache
 
-SOURCE_FOLDERS = ["bench", "cmake", "examples", "include", "python", "scripts", "src", "tests"]
+SOURCE_FOLDERS = [
+    "bench",
+    "cmake",
+    "examples",
+    "include",
+    "kit",
+    "python",
+    "scripts",
+    "src",
+    "tests",
+]
 OWN_NAME = re.compile(
     r"\b(?:PF_|PLAINFAULT_|plainfault_)\w+"
     r"|\b(?:pf|plainfault|channel|cpu|cuda|metal|opencl|vulkan|[A-Z]\w+)(?:::\w+)+"

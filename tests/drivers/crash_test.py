@@ -8,7 +8,8 @@ SOURCE = (HERE / "cases/pointers.cl").read_text()
 HINTED = SOURCE.replace("kernel void k(", "__attribute__((vec_type_hint(float))) kernel void k(")
 SCRIPT = f"""
 out, others = buffer([0] * 64), [buffer(range(64)), buffer([0] * 16), buffer([0] * 16)]
-launch(kernel(build({HINTED!r}, "-DPAST=(which==__LINE__)")), [out, *others, Local(64), 0], [4], [4])
+program = build({HINTED!r}, "-DPAST=(which==__LINE__)")
+launch(kernel(program), [out, *others, Local(64), 0], [4], [4])
 print(*read(out))
 """
 

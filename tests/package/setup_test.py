@@ -87,7 +87,7 @@ class Setup(Scratch):
         self.assertEqual(self.run_setup(), (0, said))
 
     def test_unknown_tier_is_refused(self):
-        said = 'setup: there is no tier "tests": choose from build, test, all and deb\n'
+        said = 'setup: there is no tier "tests": choose from build, test, all, kit and deb\n'
         self.assertEqual(self.run_setup("tests"), (2, said))
 
 
