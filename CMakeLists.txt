@@ -56,7 +56,7 @@ if((SKBUILD AND PROJECT_IS_TOP_LEVEL) OR PLAINFAULT_PYTHON_PACKAGE OR PLAINFAULT
   add_subdirectory(python)
 endif()
 if(PLAINFAULT_EXAMPLES)
-  plainfault_add_folders(examples)
+  add_subdirectory(examples)
 endif()
 if(PLAINFAULT_TESTS)
   enable_testing()

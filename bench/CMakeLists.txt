@@ -12,4 +12,4 @@ function(plainfault_benchmark name)
     OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bench/bin")
 endfunction()
 
-plainfault_add_folders(.)
+plainfault_add_folders(kernels bounds core cpu cuda fault memory opencl python run vulkan)

@@ -1,22 +1,8 @@
 # How the project declares its own targets.
 
-# plainfault_add_folders(PARENT [FIRST name...])
-# Adds every folder under PARENT that has a CMakeLists.txt: those named, then the rest alphabetically.
-function(plainfault_add_folders parent)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" FIRST)
-  cmake_path(ABSOLUTE_PATH parent NORMALIZE)
-  foreach(name IN LISTS arg_FIRST)
-    add_subdirectory("${parent}/${name}")
-  endforeach()
-  # A bracket in the checkout's path would otherwise match nothing, and leave every folder out.
-  string(REGEX REPLACE "[[*?]" "[\\0]" parent "${parent}")
-  file(GLOB lists CONFIGURE_DEPENDS "${parent}/*/CMakeLists.txt")
-  foreach(list IN LISTS lists)
-    cmake_path(GET list PARENT_PATH folder)
-    cmake_path(GET folder FILENAME name)
-    if(NOT name IN_LIST arg_FIRST)
-      add_subdirectory("${folder}")
-    endif()
+function(plainfault_add_folders)
+  foreach(folder IN LISTS ARGN)
+    add_subdirectory(${folder})
   endforeach()
 endfunction()
 
@@ -88,6 +74,26 @@ function(plainfault_program name)
   add_executable(${name} ${arg_SOURCES})
   target_link_libraries(${name} PRIVATE ${arg_LIBRARIES})
   plainfault_warnings(${name})
+endfunction()
+
+# plainfault_part(NAME SOURCES ... LIBRARIES ...): a library inside the command, which is not installed.
+function(plainfault_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_library(plainfault_${name} STATIC ${arg_SOURCES})
+  set_target_properties(plainfault_${name} PROPERTIES
+    POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden)
+  target_include_directories(plainfault_${name} PUBLIC "${PROJECT_SOURCE_DIR}/src")
+  target_link_libraries(plainfault_${name} PUBLIC ${arg_LIBRARIES})
+  plainfault_warnings(plainfault_${name})
+endfunction()
+
+# plainfault_helper(TARGET...): programs and modules that the command finds in lib/plainfault.
+function(plainfault_helper)
+  set(folder "$<1:${PROJECT_BINARY_DIR}/lib/plainfault>")
+  set_target_properties(${ARGN} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${folder}"
+    LIBRARY_OUTPUT_DIRECTORY "${folder}" INSTALL_RPATH "$ORIGIN/..")
+  install(TARGETS ${ARGN} DESTINATION "${CMAKE_INSTALL_LIBDIR}/plainfault")
+  set_property(GLOBAL APPEND PROPERTY plainfault_helpers ${ARGN})
 endfunction()
 
 # plainfault_example(NAME SOURCES ... LIBRARIES ...) builds examples/bin/NAME in the build folder.

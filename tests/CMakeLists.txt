@@ -27,4 +27,9 @@ function(plainfault_test name)
                        ENVIRONMENT "PLAINFAULT_INCLUDE=${PROJECT_SOURCE_DIR}/include")
 endfunction()
 
-plainfault_add_folders(.)
+plainfault_add_folders(allocator_conformance conformance arena backend core docs fault firmware fuzz
+                       input kernel layering memory package python record samples soak)
+if(PLAINFAULT_TOOLS)
+  plainfault_add_folders(cli instrument page tokens watch drivers)
+endif()
+plainfault_add_folders(bench kit)

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-sys.path.insert(0, str(Path(__file__).parents[2] / "tests/tools/page"))
+sys.path.insert(0, str(Path(__file__).parents[2] / "tests/page"))
 from records import crowded_ledger, record_of
 
 ROUNDS = 3

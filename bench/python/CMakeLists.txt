@@ -13,4 +13,4 @@ endfunction()
 
 python_benchmark(python_import import_time.py)
 
-plainfault_add_folders(.)
+plainfault_add_folders(torch)

@@ -11,4 +11,4 @@ target_compile_definitions(bench_run PRIVATE
   PLAINFAULT="$<TARGET_FILE:plainfault_cli>"
   CHURN="$<TARGET_FILE:run_churn>"
   PYTHON="${PROJECT_SOURCE_DIR}/build/venv/bin/python"
-  PROGRAMS="${PROJECT_SOURCE_DIR}/tests/tools/run/programs")
+  PROGRAMS="${PROJECT_SOURCE_DIR}/tests/watch/run/programs")

@@ -1,1 +1,1 @@
-plainfault_add_folders(.)
+plainfault_add_folders(cpu cuda metal opencl vulkan)

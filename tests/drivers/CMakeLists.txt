@@ -6,7 +6,7 @@ endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 find_package(OpenCL REQUIRED)
 find_library(PLAINFAULT_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
-set(bounds "${PROJECT_SOURCE_DIR}/tests/tools/bounds")
+set(bounds "${PROJECT_SOURCE_DIR}/tests/watch/bounds")
 
 # driver_test(DRIVER NAME COMMAND...)
 function(driver_test driver name)

@@ -46,7 +46,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
 fuzz_target(suppressions LIBRARIES plainfault::check
-            SOURCES "${PROJECT_SOURCE_DIR}/src/tools/layers/bounds/command/suppressions.cpp")
+            SOURCES "${PROJECT_SOURCE_DIR}/src/watch/collector/suppressions.cpp")
 if(TARGET plainfault_decode)
   fuzz_target(tokens LIBRARIES plainfault_decode plainfault::check)
 endif()

@@ -2,7 +2,7 @@
 #include <plainfault/record/record.hpp>
 
 #include "fuzz/scratch_file.hpp"
-#include "tools/page/page.hpp"
+#include "page/page.hpp"
 
 namespace plainfault::fuzz {
 namespace {

@@ -2,7 +2,7 @@
 #include <stdexcept>
 
 #include "fuzz/target.hpp"
-#include "tools/spirv/pass.hpp"
+#include "instrument/spirv/pass.hpp"
 
 namespace plainfault::fuzz {
 

@@ -1,5 +1,5 @@
 // An input is a file of suppressions, which must read the same when Windows has saved it.
-#include "tools/layers/bounds/command/suppressions.hpp"
+#include "watch/collector/suppressions.hpp"
 
 #include <stdexcept>
 

@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "fuzz/scratch_file.hpp"
-#include "tools/decode/elf_section.hpp"
-#include "tools/decode/log_filter.hpp"
+#include "tokens/elf_section.hpp"
+#include "tokens/log_filter.hpp"
 
 namespace plainfault::fuzz {
 namespace {

@@ -12,7 +12,7 @@ if(TARGET plainfault_spirv)
 endif()
 if(TARGET plainfault_layer)
   target_sources(input_test PRIVATE suppressions_test.cpp
-                 "${PROJECT_SOURCE_DIR}/src/tools/layers/bounds/command/suppressions.cpp")
+                 "${PROJECT_SOURCE_DIR}/src/watch/collector/suppressions.cpp")
   target_link_libraries(input_test PRIVATE plainfault::record)
 endif()
 

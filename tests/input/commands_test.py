@@ -43,7 +43,7 @@ class Commands(unittest.TestCase):
         cls.program = prefix / "bin/plainfault"
         cls.environment = {
             **os.environ,
-            "PYTHONPATH": str(TESTS / "tools/bounds"),
+            "PYTHONPATH": str(TESTS / "watch/bounds"),
             # PoCL passes this path to a linker through a shell.
             "POCL_CACHE_DIR": f"{scratch.name}/driver",
         }
@@ -101,7 +101,7 @@ class Commands(unittest.TestCase):
         self.assertIn("  found    none; 1 site suppressed\n", printed)
 
     def test_the_vulkan_layer_loads_from_an_awkward_prefix(self):
-        subject = Path(os.environ["BUILD"], "tests/tools/run/vulkan_subject")
+        subject = Path(os.environ["BUILD"], "tests/watch/run/vulkan_subject")
         if not subject.exists():
             self.skipTest("Vulkan was not found")
         self.assertEqual(

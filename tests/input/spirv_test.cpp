@@ -4,8 +4,8 @@
 #include <sstream>
 
 #include "input/hostile_text.hpp"
-#include "tools/spirv/module.hpp"
-#include "tools/spirv/pass.hpp"
+#include "instrument/spirv/module.hpp"
+#include "instrument/spirv/pass.hpp"
 
 namespace plainfault::spirv {
 namespace {

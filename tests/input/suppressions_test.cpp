@@ -1,4 +1,4 @@
-#include "tools/layers/bounds/command/suppressions.hpp"
+#include "watch/collector/suppressions.hpp"
 
 #include "input/hostile_text.hpp"
 #include "record/scratch.hpp"

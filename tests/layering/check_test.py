@@ -8,7 +8,7 @@ from pathlib import Path
 
 CHECK = Path(__file__).with_name("check.py")
 PUBLIC = "include/plainfault"
-PRIVATE_HEADERS = ["src/memory/array.hpp", "src/tools/run/size.hpp", "src/backend/cuda/status.hpp"]
+PRIVATE_HEADERS = ["src/memory/array.hpp", "src/text/size.hpp", "src/backend/cuda/status.hpp"]
 
 BROKEN_INCLUDES = [
     (f"{PUBLIC}/kernel/a.h", "<plainfault/core/text.hpp>", "kernel may not use core"),
@@ -23,7 +23,7 @@ BROKEN_INCLUDES = [
         '"backend/cuda/status.hpp"',
         "backend/metal may not use backend/cuda",
     ),
-    ("python/bindings/a.cpp", '"tools/run/size.hpp"', "python may not use tools"),
+    ("python/bindings/a.cpp", '"text/size.hpp"', "python may not use tools"),
     ("src/memory/a.cpp", "<plainfault/extras.hpp>", "that is in no layer"),
     (f"{PUBLIC}/memory/a.hpp", '"memory/array.hpp"', "a public header may not use a private one"),
     (

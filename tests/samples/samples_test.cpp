@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "record/scratch.hpp"
-#include "tools/decode/elf_section.hpp"
-#include "tools/decode/log_filter.hpp"
-#include "tools/layers/bounds/command/suppressions.hpp"
+#include "tokens/elf_section.hpp"
+#include "tokens/log_filter.hpp"
+#include "watch/collector/suppressions.hpp"
 
 namespace plainfault {
 namespace {

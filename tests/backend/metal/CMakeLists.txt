@@ -1,6 +1,6 @@
 # On Apple's systems these run on Metal itself. On Linux they run on the test double.
 set(sources allocator_test.mm conformance_test.mm kernel_test.mm stream_test.mm plain_cpp_test.cpp
-            "${PROJECT_SOURCE_DIR}/src/tools/metal_devices/lister.cpp")
+            "${PROJECT_SOURCE_DIR}/src/cli/devices/metal.cpp")
 set(suites plainfault_conformance allocator_conformance)
 
 function(metal_compile_test name)

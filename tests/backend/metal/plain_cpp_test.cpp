@@ -2,7 +2,7 @@
 #include <gtest/gtest.h>
 #include <plainfault/metal.hpp>
 
-#include "tools/devices/lister.hpp"
+#include "cli/devices/lister.hpp"
 
 namespace plainfault::metal {
 namespace {

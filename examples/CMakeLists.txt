@@ -1,0 +1,2 @@
+plainfault_add_folders(blur broadcast cuda_graph index_select metal_gather texture vendored
+                       vulkan_gather)

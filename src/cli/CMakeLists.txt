@@ -1,0 +1,35 @@
+find_package(CLI11 REQUIRED)
+
+plainfault_program(plainfault_cli SOURCES main.cpp
+                   LIBRARIES plainfault::plainfault CLI11::CLI11 fmt::fmt)
+target_include_directories(plainfault_cli PRIVATE "${PROJECT_SOURCE_DIR}/src")
+set_target_properties(plainfault_cli PROPERTIES
+  OUTPUT_NAME plainfault RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+install(TARGETS plainfault_cli)
+
+# with(NAME LIBRARY SOURCE...) adds a part if its library is built, and defines PLAINFAULT_WITH_NAME.
+function(with name library)
+  if(TARGET ${library})
+    target_sources(plainfault_cli PRIVATE ${ARGN})
+    target_link_libraries(plainfault_cli PRIVATE ${library})
+    target_compile_definitions(plainfault_cli PRIVATE PLAINFAULT_WITH_${name})
+  endif()
+endfunction()
+
+with(DECODE plainfault_decode decode.cpp)
+with(DEVICES plainfault::record devices.cpp)
+with(REPORT plainfault_page report.cpp)
+with(RUN plainfault_watch run.cpp ../watch/collector/bounds.cpp)
+with(SPIRV plainfault_spirv spirv.cpp)
+
+with(OPENCL plainfault::opencl devices/opencl.cpp)
+with(VULKAN plainfault::vulkan devices/vulkan.cpp)
+with(METAL plainfault::metal devices/metal.cpp)
+# CUDA's static runtime opens the driver when it is first called, so the command starts without one.
+with(CUDA plainfault::cuda devices/cuda.cpp)
+set_target_properties(plainfault_cli PROPERTIES CUDA_RUNTIME_LIBRARY Static)
+
+get_property(helpers GLOBAL PROPERTY plainfault_helpers)
+if(helpers)
+  add_dependencies(plainfault_cli ${helpers})
+endif()

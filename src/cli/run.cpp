@@ -1,0 +1,154 @@
+// `plainfault run`: its options, and the order of a run.
+#include "cli/command.hpp"
+
+#include <sys/wait.h>
+#include <unistd.h>
+#include <plainfault/core/format.hpp>
+#include <plainfault/record/profile.hpp>
+
+#include <CLI/CLI.hpp>
+#include <charconv>
+#include <cstring>
+#include <fstream>
+#include <optional>
+
+#include "page/page.hpp"
+#include "record/json_file.hpp"
+#include "text/size.hpp"
+#include "watch/collector/collector.hpp"
+#include "watch/collector/extension.hpp"
+#include "watch/launcher/child.hpp"
+#include "watch/launcher/environment.hpp"
+#include "watch/launcher/opencl_loader.hpp"
+
+namespace plainfault::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+[[noreturn]] void refuse(const char* format, std::string_view given) {
+  std::string message;
+  format_to(message, format, {given});
+  throw std::invalid_argument(message);
+}
+
+std::uint64_t memory_limit(const std::string& text) {
+  if (const auto size = parse_size(text)) return *size;
+  refuse("--memory-limit needs a size above 0, such as 512m, 1.5G or 2GiB, and \"{}\" is not one",
+         text);
+}
+
+std::uint64_t allocation_number(const std::string& text) {
+  std::uint64_t number = 0;
+  const char* end = text.data() + text.size();
+  if (std::from_chars(text.data(), end, number).ptr == end && number != 0) return number;
+  refuse("--fail-allocation counts from 1, and \"{}\" is not such a number", text);
+}
+
+/// A mistyped path should not cost a long run. A full disk is no reason to refuse one.
+void require_writable(const fs::path& file) {
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored)) record::fail("write", file, "it is a folder");
+  const fs::path needed = fs::is_other(file, ignored) ? file : file.parent_path() / ".";
+  if (access(needed.c_str(), W_OK) != 0) record::fail("write", file, std::strerror(errno));
+}
+
+void require_distinct(const RunOptions& options) {
+  std::error_code ignored;
+  if (options.output.empty() || options.page.empty() || fs::is_other(options.page, ignored)) return;
+  const auto whole = [&](const fs::path& file) {
+    return fs::weakly_canonical(fs::absolute(file), ignored);
+  };
+  if (whole(options.output) != whole(options.page) || ignored) return;
+  refuse("--output and --html both name \"{}\", so the page would replace the record",
+         options.page);
+}
+
+/// The last words of this command's line as they were typed. CLI11 would split one such as "[a,b]".
+std::vector<std::string> last_words(std::ptrdiff_t count) {
+  std::ifstream line("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
+  return {words.end() - std::min(count, words.end() - words.begin()), words.end()};
+}
+
+int run(const RunOptions& options) {
+  if (options.command.empty()) refuse("{}", "name a program: plainfault run -- PROGRAM ARGS...");
+  if (!options.output.empty()) require_writable(options.output);
+  if (!options.page.empty()) require_writable(options.page);
+  require_distinct(options);
+  require_not_a_record(options.page, {});
+  const std::string layers = find_layers();
+  enable_layers(layers);
+  for (Extension* extension : Extension::all()) extension->prepare(layers);
+
+  std::optional<LoaderSwap> loader(options.command[0]);
+
+  Program program;
+  Collector collector(options);
+  if (const int status = program.start(options.command)) return status;
+  collector.program_started(program.pid());
+  let_go_of(STDIN_FILENO);
+  let_go_of(STDOUT_FILENO);
+  let_go_of_inherited();
+  const int status = program.wait();
+  loader.reset();
+  const bool found_fault = collector.program_ended(status);
+  if (WIFSIGNALED(status)) Program::die_by(WTERMSIG(status));
+  return WEXITSTATUS(status) == 0 && found_fault ? options.fault_status : WEXITSTATUS(status);
+}
+
+constexpr const char* notes =
+    R"(The program runs as it is, with its children, and needs no rebuild. On stderr, each failed
+allocation is explained, and so is each out-of-bounds access in an OpenCL kernel; a summary of
+the memory follows. CUDA, HIP and Metal programs are not seen.
+
+Examples:
+  plainfault run -- ./app --steps 10
+  plainfault run --memory-limit 512m --output run.json -- ./app
+  plainfault run --device-profile vulkan-1.1 --html run.html -- ./app
+
+Exit status:
+  the program's own, or the signal that ended it, apart from these
+  1    it gave 0, and a kernel had a fault (see --fault-status)
+  2    an option is wrong, or the run could not begin
+  126  it could not be started
+  127  it was not found)";
+
+Action declare(CLI::App& app) {
+  app.footer(notes);
+  const auto options = std::make_shared<RunOptions>();
+  const auto add = [&](const char* name, const char* kind, const char* help, auto take) {
+    app.add_option_function<std::string>(name, take, help)->type_name(kind);
+  };
+  app.add_option("-o,--output", options->output, "Save a record, for `plainfault report`")
+      ->type_name("FILE");
+  app.add_option("--html", options->page, "Save one offline page, which quotes lines of source")
+      ->type_name("PAGE");
+  add("--memory-limit", "SIZE", "Give each process this much of each device: 512m, 2GiB",
+      [=](const std::string& text) { options->memory_limit = memory_limit(text); });
+  add("--device-profile", "NAME|FILE", "Have another device's limits: see `plainfault devices`",
+      [=](const std::string& text) { options->profile = load_profile(text); });
+  add("--fail-allocation", "N", "Make each process's Nth allocation fail",
+      [=](const std::string& text) { options->fail_allocation = allocation_number(text); });
+  for (Extension* extension : Extension::all()) extension->declare(app);
+  app.add_option("--fault-status", options->fault_status,
+                 "The exit status after a kernel's fault, in place of 1")
+      ->type_name("N")
+      ->check(CLI::Range(0, 255).description(""));
+  app.add_flag("-q,--quiet", options->quiet, "Print failures, and no summary");
+  const CLI::Option* command =
+      app.add_option("PROGRAM", options->command, "The program and its arguments, after --");
+  app.positionals_at_end();
+  return [=, &app] {
+    const auto& order = app.parse_order();
+    options->command = last_words(std::count(order.begin(), order.end(), command));
+    return run(*options);
+  };
+}
+
+const Command enrolled("run", "Explain the OpenCL and Vulkan failures of an unchanged program",
+                       declare);
+
+}  // namespace
+}  // namespace plainfault::tools

@@ -1,0 +1,116 @@
+#include "cli/command.hpp"
+
+#include <fmt/format.h>
+#include <plainfault/core/format.hpp>
+#include <spirv/unified1/spirv.hpp>
+
+#include <CLI/CLI.hpp>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+
+#include "instrument/spirv/pass.hpp"
+
+namespace plainfault::tools {
+namespace {
+
+constexpr std::uintmax_t max_bytes = 16 << 20;
+
+struct Arguments {
+  std::string input;
+  std::string output;
+  std::string initializer;
+  spirv::PassOptions options;
+};
+
+[[noreturn]] void refuse(std::string_view verb, const std::string& path, std::string_view reason) {
+  std::string message;
+  format_to(message, "cannot {} {}: {}", {verb, path, reason});
+  throw std::runtime_error(message);
+}
+
+std::vector<std::uint32_t> read(const std::string& path) {
+  std::error_code error;
+  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
+  if (error) refuse("read", path, error.message());
+  if (bytes > max_bytes) refuse("process", path, "it is larger than the limit of 16 MiB");
+  std::vector<std::uint32_t> words(bytes / 4);
+  std::ifstream file(path, std::ios::binary);
+  file.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(4 * words.size()));
+  if (!file) refuse("read", path, std::strerror(errno));
+  if (words.empty() || words[0] != spv::MagicNumber) {
+    refuse("process", path, "it is not SPIR-V; compile the shader first, with glslang -V -g");
+  }
+  if (bytes % 4 != 0) refuse("process", path, "its size is not a multiple of 4 bytes");
+  return words;
+}
+
+void write(const std::string& path, std::string_view bytes) {
+  std::ofstream file(path, std::ios::binary);
+  file << bytes;
+  file.close();
+  if (!file) refuse("write", path, std::strerror(errno));
+}
+
+int run(const Arguments& arguments) {
+  const auto whole = [](const std::string& path) {
+    std::error_code ignored;
+    return std::filesystem::weakly_canonical(std::filesystem::absolute(path, ignored), ignored);
+  };
+  for (const std::string& other : {arguments.input, arguments.output}) {
+    if (!arguments.initializer.empty() && whole(arguments.initializer) == whole(other)) {
+      refuse("write", arguments.initializer, "--initializer needs a file of its own");
+    }
+  }
+  std::vector<std::uint32_t> words = read(arguments.input);
+  try {
+    words = spirv::embed_sites(words, arguments.options);
+  } catch (const std::runtime_error& error) {
+    refuse("process", arguments.input, error.what());
+  }
+  write(arguments.output, {reinterpret_cast<const char*>(words.data()), 4 * words.size()});
+  if (!arguments.initializer.empty()) {
+    write(arguments.initializer, fmt::format("{:#x}\n", fmt::join(words, ",\n")));
+  }
+  return 0;
+}
+
+constexpr const char* notes =
+    R"(GLSL has no strings, so a shader that includes <plainfault/kernel.h> needs this step after it is
+compiled and before it is optimized. A shader with no checks passes through.
+
+Examples:
+  glslangValidator -V -g -IPREFIX/include gather.comp -o gather.raw
+  plainfault spirv gather.raw -o gather.spv
+
+Exit status:
+  0  the output is written
+  2  an option is wrong, the input is refused, or a file could not be read or written)";
+
+Action declare(CLI::App& parser) {
+  parser.footer(notes);
+  const auto arguments = std::make_shared<Arguments>();
+  parser.add_option("INPUT", arguments->input, "SPIR-V, compiled with -g and not optimized")
+      ->required();
+  parser.add_option("-o,--output", arguments->output, "The SPIR-V to give to Vulkan")
+      ->type_name("FILE")
+      ->required();
+  parser
+      .add_option("--initializer", arguments->initializer,
+                  "Also write its words as text, to #include in a uint32_t array")
+      ->type_name("FILE");
+  parser
+      .add_option("--strip-prefix", arguments->options.strip_prefix,
+                  "Take this off the front of the file names that faults show")
+      ->type_name("PREFIX");
+  parser.add_flag("--keep-source", arguments->options.keep_source,
+                  "Keep the source text and line numbers, for a debugger");
+  return [arguments] { return run(*arguments); };
+}
+
+const Command command("spirv", "Give a Vulkan shader's checks their messages and places", declare);
+
+}  // namespace
+}  // namespace plainfault::tools

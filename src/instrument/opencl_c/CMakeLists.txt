@@ -1,0 +1,28 @@
+list(APPEND CMAKE_MODULE_PATH "${CMAKE_CURRENT_SOURCE_DIR}")
+plainfault_optional(PLAINFAULT_CLANG "the bounds checks of `plainfault run`"
+                    "Debian: libclang-14-dev libclang-cpp14-dev llvm-14-dev" ClangLibraries)
+if(NOT PLAINFAULT_CLANG_FOUND)
+  return()
+endif()
+
+set(script "${PROJECT_SOURCE_DIR}/cmake/flatten_kernel_header.cmake")
+file(GLOB parts "${PROJECT_SOURCE_DIR}/include/plainfault/kernel/*.h")
+add_custom_command(OUTPUT prelude.inc
+  COMMAND "${CMAKE_COMMAND}" "-DHEADER=${CMAKE_CURRENT_SOURCE_DIR}/prelude.cl" -DOUTPUT=prelude.inc
+          -P "${script}"
+  DEPENDS prelude.cl "${script}" "${PROJECT_SOURCE_DIR}/cmake/flatten.cmake" ${parts}
+  VERBATIM)
+
+plainfault_program(plainfault_rewriter
+  SOURCES accesses.cpp build_options.cpp builtins.cpp calls.cpp expressions.cpp frontend.cpp
+          lower.cpp main.cpp source.cpp writer.cpp prelude.inc
+  LIBRARIES plainfault_rewritten ClangLibraries::ClangLibraries fmt::fmt)
+target_include_directories(plainfault_rewriter PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+# The time goes inside Clang's library, and optimizing its headers would double the build's.
+target_compile_options(plainfault_rewriter PRIVATE -O0)
+set_source_files_properties(frontend.cpp lower.cpp PROPERTIES
+  COMPILE_OPTIONS -fno-rtti
+  COMPILE_DEFINITIONS "PLAINFAULT_CLANG_HEADERS=\"${ClangLibraries_HEADERS}\"")
+plainfault_helper(plainfault_rewriter)
+set_target_properties(plainfault_rewriter PROPERTIES
+  OUTPUT_NAME plainfault-rewriter INSTALL_RPATH_USE_LINK_PATH ON)

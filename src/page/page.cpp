@@ -1,0 +1,52 @@
+#include "page/page.hpp"
+
+#include "page/page_data.hpp"
+#include "record/json_file.hpp"
+
+namespace plainfault::tools {
+namespace {
+
+constexpr unsigned char template_bytes[] = {
+#include "page_template.inc"
+};
+
+/// In JSON a '<' is always inside a string. With none left, no text can end the script element.
+void append_json(std::string& text, std::string_view json) {
+  for (std::size_t at; (at = json.find('<')) != std::string_view::npos;
+       json.remove_prefix(at + 1)) {
+    text.append(json.substr(0, at)).append("\\u003c");
+  }
+  text += json;
+}
+
+}  // namespace
+
+void save_page(const Record& record, const std::filesystem::path& page, Sources& sources) {
+  constexpr std::string_view mark = "@DATA@";
+  std::string_view rest(reinterpret_cast<const char*>(template_bytes), sizeof template_bytes);
+  const PageData data = page_data(record, page.stem().u8string(), sources);
+  std::string text;
+  for (const std::string* json : {&data.record, &data.allocations}) {
+    const std::size_t at = rest.find(mark);
+    append_json(text.append(rest.substr(0, at)), *json);
+    rest.remove_prefix(at + mark.size());
+  }
+  record::write_atomically(page, text.append(rest));
+}
+
+void save_page(const Record& record, const std::filesystem::path& page) {
+  Sources sources = Sources::anywhere();
+  save_page(record, page, sources);
+}
+
+void require_not_a_record(const std::filesystem::path& page,
+                          const std::vector<std::string>& records) {
+  bool is_record = page.extension() == ".json";
+  std::error_code absent;
+  for (const std::string& file : records) {
+    is_record = is_record || std::filesystem::equivalent(file, page, absent);
+  }
+  if (is_record) record::fail("write", page, "--html names the page, and not a record");
+}
+
+}  // namespace plainfault::tools

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <plainfault/record/record.hpp>
+
+#include <string>
+
+#include "page/sources.hpp"
+
+namespace plainfault::tools {
+
+/// The JSON that the page's scripts read. It is not a stored format: a page carries its own reader.
+struct PageData {
+  std::string record;
+  std::string allocations;  ///< Apart, so that the rest is on screen while a million of them load.
+};
+
+PageData page_data(const Record& record, const std::string& title, Sources& sources);
+
+}  // namespace plainfault::tools

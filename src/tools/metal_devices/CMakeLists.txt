@@ -1,4 +1,0 @@
-if(TARGET plainfault::metal)
-  target_sources(plainfault_cli PRIVATE lister.cpp)
-  target_link_libraries(plainfault_cli PRIVATE plainfault::metal)
-endif()

@@ -1,0 +1,190 @@
+#include "watch/collector/process.hpp"
+
+#include <sys/shm.h>
+#include <plainfault/core/format.hpp>
+
+#include "memory/limit_fields.hpp"
+#include "watch/collector/extension.hpp"
+#include "watch/journal/codec.hpp"
+
+namespace plainfault::tools {
+namespace {
+
+using namespace journal;
+
+template <class... Cases>
+struct Overloaded : Cases... {
+  using Cases::operator()...;
+};
+template <class... Cases>
+Overloaded(Cases...) -> Overloaded<Cases...>;
+
+}  // namespace
+
+std::unique_ptr<Process> Process::accept(Run& run, pid_t pid, int ring) {
+  shmid_ds about{};
+  if (shmctl(ring, IPC_STAT, &about) != 0 || about.shm_segsz != sizeof(Ring)) return nullptr;
+  void* memory = shmat(ring, nullptr, 0);
+  if (reinterpret_cast<std::intptr_t>(memory) == -1) return nullptr;
+  return std::make_unique<Process>(run, pid, ring, static_cast<Ring*>(memory));
+}
+
+Process::Process(Run& run, pid_t pid, int ring_id, Ring* ring)
+    : run_(run), pid_(pid), ring_id_(ring_id), ring_(ring), addresses_(run.code) {
+  MemoryLimits budget;
+  budget.budget_bytes = run.options.memory_limit;
+  ring->pretence = {memory::tighter(run.options.profile.limits, budget),
+                    run.options.fail_allocation};
+  ring->accepted = 1;
+  ring->announce_progress();
+}
+
+Process::~Process() { shmdt(ring_); }
+
+bool Process::running() const {
+  shmid_ds about{};
+  return shmctl(ring_id_, IPC_STAT, &about) == 0 && about.shm_nattch > 1;
+}
+
+bool Process::read() {
+  const std::uint64_t written = ring_->written.load(std::memory_order_acquire);
+  if (written == handled_ || !loss_.empty()) return false;
+  try {
+    if (written - handled_ > Ring::capacity) throw Damaged();
+    // A copy cannot change while it is checked.
+    static std::string bytes;
+    const std::size_t size = written - handled_;
+    const std::size_t at = handled_ % Ring::capacity;
+    bytes.assign(ring_->bytes + at, std::min(size, Ring::capacity - at));
+    bytes.append(ring_->bytes, size - bytes.size());
+    Event event;
+    for (Decoder decoder(bytes); !decoder.done();) {
+      const auto nanoseconds = static_cast<double>(decoder.next(event));
+      take((nanoseconds - static_cast<double>(run_.start)) / 1e9, event);
+    }
+  } catch (const Damaged& damaged) {
+    lose(damaged.what());
+    ring_->dismissed = 1;
+  }
+  ring_->handled = handled_ = written;
+  ring_->announce_progress();
+  return true;
+}
+
+void Process::lose(const char* reason) {
+  if (!loss_.empty()) return;
+  format_to(loss_, "the record of process {} stops early, since {}", {pid_, reason});
+  Console::print_error(loss_, {});
+}
+
+void Process::take(double seconds, Event& event) {
+  bool at_once = !nameable_;
+  const auto failure = [&](Stack& stack) {
+    addresses_.translate(stack);
+    at_once = true;
+    return true;
+  };
+  const bool for_ledger = std::visit(
+      Overloaded{[&](Started& started) { return program_ = started.name, false; },
+                 [&](CodeFound& code) { return addresses_.add(code), false; },
+                 [&](DeviceFound& device) { return add_device(device), false; },
+                 [&](journal::Note& note) { return pass_on(seconds, note), false; },
+                 [&](Named& named) { return !name_pending(named); },
+                 [&](Allocated& made) { return addresses_.translate(made.wanted.stack), true; },
+                 [&](Failed& failed) {
+                   run_.injected |= failed.injected != 0;
+                   return failure(failed.wanted.stack);
+                 },
+                 [&](WorkFailed& failed) { return failure(failed.stack); },
+                 [](auto&) { return true; }},
+      event);
+  if (!for_ledger) return;
+  if (at_once) {
+    play_pending(0);
+    return play(seconds, event);
+  }
+  // Memory gets its name after it is allocated, often just after it has set the peak. So events
+  // wait a while, and the ledger learns each allocation together with its name.
+  constexpr std::size_t window = 512;
+  pending_.push_back({seconds, std::move(event)});
+  play_pending(window);
+}
+
+bool Process::name_pending(const Named& named) {
+  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
+    auto* made = std::get_if<Allocated>(&pending->event);
+    if (made == nullptr || made->id.number != named.id.number) continue;
+    made->wanted.label = named.label;
+    return true;
+  }
+  return false;
+}
+
+void Process::play_pending(std::size_t keep) {
+  for (; pending_.size() > keep; pending_.pop_front()) {
+    play(pending_.front().seconds, pending_.front().event);
+  }
+}
+
+void Process::play(double seconds, const Event& event) {
+  seconds_ = seconds;
+  const auto on = [&](std::uint64_t device, const auto& each) {
+    const auto found = devices_.find(device);
+    if (found != devices_.end()) found->second.play(each);
+  };
+  std::visit(Overloaded{[&](const Allocated& each) { on(each.id.device, each); },
+                        [&](const Named& each) { on(each.id.device, each); },
+                        [&](const Released& each) { on(each.id.device, each); },
+                        [&](const Freed& each) { on(each.id.device, each); },
+                        [&](const Failed& each) { on(each.device, each); },
+                        [&](const FirstUsed& each) { on(each.device, each); },
+                        [&](const WorkFailed& each) { on(each.work.device, each); },
+                        [&](const WorkDone& each) { on(each.device, each); }, [](const auto&) {}},
+             event);
+}
+
+void Process::add_device(const DeviceFound& device) {
+  nameable_ |= device.nameable != 0;
+  devices_.try_emplace(device.device, device, run_.options, run_.code, seconds_,
+                       [this](const MemoryFault& fault, auto message, auto stack) {
+                         run_.console.allocation_failed(fault, message, stack, name_if_child());
+                       });
+}
+
+void Process::pass_on(double seconds, journal::Note& note) {
+  for (Extension* extension : Extension::all()) {
+    if (extension->name() != note.extension) continue;
+    tools::Note given{pid_, name(), seconds, note.payload, {}};
+    for (Stack& stack : note.stacks) {
+      addresses_.translate(stack);
+      given.stacks.push_back(run_.code.resolve({stack.addresses, stack.size}));
+    }
+    const std::string message = extension->receive(given);
+    if (!message.empty()) Console::print_error(message, name_if_child());
+  }
+}
+
+void Process::finish() {
+  read();
+  play_pending(0);
+  if (ring_->gave_up != 0) lose("plainfault could not keep up with it");
+  for (auto& [index, replay] : devices_) replay.finish();
+}
+
+void Process::add_to(Record& record) {
+  play_pending(0);
+  for (const auto& [index, replay] : devices_) replay.add_to(record, name());
+  if (loss_.empty()) return;
+  RecordedFault& fault = record.faults.emplace_back();
+  fault.kind = "journal";
+  fault.message = loss_;
+  fault.process = name();
+}
+
+std::string Process::name() const {
+  return run_.host + ':' + std::to_string(pid_) + " (" + program_ + ')';
+}
+
+std::string Process::name_if_child() const { return is_program() ? "" : name(); }
+
+}  // namespace plainfault::tools

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <deque>
+
+#include "watch/collector/console.hpp"
+#include "watch/collector/replay.hpp"
+#include "watch/journal/ring.hpp"
+
+namespace plainfault::tools {
+
+/// What the processes of a run share.
+struct Run {
+  const RunOptions& options;
+  Code code;
+  Console console;
+  std::int64_t start = journal::now();
+  pid_t program = 0;
+  std::string host;
+  bool injected = false;  ///< Whether --fail-allocation has failed one.
+};
+
+/// One watched process: the reading end of its ring, and a replay for each of its devices.
+class Process {
+ public:
+  /// Null if the ring cannot be attached.
+  static std::unique_ptr<Process> accept(Run& run, pid_t pid, int ring);
+
+  Process(Run& run, pid_t pid, int ring_id, journal::Ring* ring);
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+  ~Process();
+
+  /// Whether it has not yet exited or replaced its program.
+  [[nodiscard]] bool running() const;
+
+  /// Whether it has called exit(), or returned from main().
+  [[nodiscard]] bool exited() const { return ring_->exited != 0; }
+
+  [[nodiscard]] bool is_program() const { return pid_ == run_.program; }
+
+  /// Acts on all that it has written, and gives whether there was anything.
+  bool read();
+
+  /// Reads the rest, once it has ended or the run has.
+  void finish();
+
+  /// The sites' stacks are deferred: see Code::places_of().
+  void add_to(Record& record);
+
+ private:
+  struct Pending {
+    double seconds;
+    journal::Event event;
+  };
+
+  void take(double seconds, journal::Event& event);
+  bool name_pending(const journal::Named& named);
+  void play_pending(std::size_t keep);
+  void play(double seconds, const journal::Event& event);
+  void add_device(const journal::DeviceFound& device);
+  void pass_on(double seconds, journal::Note& note);
+  void lose(const char* reason);
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::string name_if_child() const;
+
+  Run& run_;
+  pid_t pid_;
+  int ring_id_;
+  journal::Ring* ring_;
+  std::uint64_t handled_ = 0;
+  std::string program_;
+  std::string loss_;
+  AddressSpace addresses_;
+  double seconds_ = 0;
+  std::map<std::uint64_t, Replay> devices_;
+  bool nameable_ = false;
+  std::deque<Pending> pending_;
+};
+
+}  // namespace plainfault::tools

@@ -1,0 +1,64 @@
+#pragma once
+
+#include <plainfault/memory/first_uses.hpp>
+#include <plainfault/record/record.hpp>
+
+#include <unordered_set>
+
+#include "watch/collector/code.hpp"
+#include "watch/collector/options.hpp"
+
+namespace plainfault::tools {
+
+/// One device of one process: its events, played into a ledger.
+class Replay {
+ public:
+  using OnFailure = std::function<void(const MemoryFault&, std::string_view message,
+                                       ListView<std::uint64_t> stack)>;
+
+  /// `seconds` is the time of the event being played.
+  Replay(const journal::DeviceFound& device, const RunOptions& options, Code& code,
+         const double& seconds, OnFailure on_failure);
+
+  void play(const journal::Allocated& event);
+  void play(const journal::Named& event);
+  void play(const journal::Released& event);
+  void play(const journal::Freed& event);
+  void play(const journal::Failed& event);
+  void play(const journal::FirstUsed& event);
+  void play(const journal::WorkFailed& event);
+  void play(const journal::WorkDone& event);
+
+  /// What the program released is no leak, even if it ended before the driver let go.
+  void finish();
+
+  /// Its sites' stacks are deferred: see Code::places_of().
+  void add_to(Record& record, const std::string& process) const;
+
+ private:
+  struct Nameable {
+    std::uint64_t bytes;
+    std::vector<std::uint64_t> stack;
+  };
+
+  struct Failure {
+    std::vector<std::uint64_t> stack;
+    bool empty;  ///< Whether it asked for 0 bytes.
+  };
+
+  void on_fault(const MemoryFault& fault, std::string_view message);
+
+  Code& code_;
+  OnFailure on_failure_;
+  bool nameable_;
+  std::optional<std::uint64_t> device_free_;
+  Ledger ledger_;
+  FirstUses first_uses_{ledger_};
+  std::unordered_map<std::uint64_t, Nameable> live_;
+  std::unordered_set<std::uint64_t> released_;
+  std::uint64_t renames_ = 0;
+  Failure failing_{};
+  std::map<double, Failure> failures_;  ///< By the time that each first happened.
+};
+
+}  // namespace plainfault::tools

@@ -1,0 +1,139 @@
+#include "watch/collector/suppressions.hpp"
+
+#include <fnmatch.h>
+#include <plainfault/core/format.hpp>
+
+#include <algorithm>
+#include <cctype>
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <stdexcept>
+
+namespace plainfault::bounds {
+namespace {
+
+constexpr std::size_t max_bytes = 1 << 20;
+constexpr std::size_t max_line_bytes = 4096;
+
+std::map<std::string, std::string> fields_of(const RecordedFault& fault) {
+  return {{"kernel", fault.kernel}, {"function", fault.function},
+          {"file", fault.file},     {"line", std::to_string(fault.line.value_or(0))},
+          {"buffer", fault.buffer}, {"access", fault.access}};
+}
+
+std::string lower_case(std::string text) {
+  for (char& letter : text)
+    letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return text;
+}
+
+[[noreturn]] void refuse(const char* format, std::initializer_list<Value> values) {
+  std::string message;
+  format_to(message, format, values);
+  throw std::runtime_error(message);
+}
+
+std::string read_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  char chunk[4096];
+  while (file.read(chunk, sizeof chunk).gcount() != 0) {
+    text.append(chunk, static_cast<std::size_t>(file.gcount()));
+    if (text.size() > max_bytes) {
+      refuse("cannot read {}: it is larger than the limit of 1 MiB", {path});
+    }
+  }
+  if (!file.is_open() || file.bad()) refuse("cannot read {}: {}", {path, std::strerror(errno)});
+  // A NUL would end a pattern early, and the rule would then hide more than it says.
+  if (text.find('\0') != std::string::npos) {
+    refuse("cannot read {}: it is not text in UTF-8", {path});
+  }
+  if (text.rfind("\xEF\xBB\xBF", 0) == 0) text.erase(0, 3);
+  return text;
+}
+
+/// Takes a line, and the LF, CRLF or CR that ends it.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+  text.remove_prefix(line.size());
+  for (const char end : {'\r', '\n'}) {
+    if (!text.empty() && text[0] == end) text.remove_prefix(1);
+  }
+  return line;
+}
+
+/// The words ahead of any comment. Backslashes stay, for fnmatch() to read.
+std::vector<std::string> words_of(std::string_view line, const std::string& place) {
+  if (line.size() > max_line_bytes) {
+    refuse("{}: the line is longer than the limit of 4096 bytes", {place});
+  }
+  std::vector<std::string> words(1);
+  bool quoted = false;
+  for (std::size_t at = 0; at < line.size() && (quoted || line[at] != '#'); ++at) {
+    if (line[at] == '"') {
+      quoted = !quoted;
+    } else if (!quoted && std::isspace(static_cast<unsigned char>(line[at])) != 0) {
+      words.emplace_back();
+    } else {
+      if (line[at] == '\\' && at + 1 < line.size()) words.back() += line[at++];
+      words.back() += line[at];
+    }
+  }
+  if (quoted) refuse("{}: a quotation mark is not closed", {place});
+  words.erase(std::remove(words.begin(), words.end(), ""), words.end());
+  return words;
+}
+
+bool matches(const std::string& pattern, const std::string& text) {
+  return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::map<std::string, std::string> rule_of(std::string_view line, const std::string& place) {
+  std::map<std::string, std::string> rule;
+  for (const std::string& word : words_of(line, place)) {
+    const std::size_t equals = std::min(word.find('='), word.size() - 1);
+    const std::string field = lower_case(word.substr(0, equals));
+    std::string pattern = word.substr(equals + 1);
+    if (fields_of({}).count(field) == 0 || pattern.empty() || rule.count(field) != 0) {
+      refuse(
+          "{}: cannot use \"{}\": a rule is FIELD=PATTERN for one or more of kernel, "
+          "function, file, line, buffer and access, each at most once",
+          {place, word});
+    }
+    if (field != "file" && pattern.find(',') != std::string::npos) {
+      refuse("{}: cannot use \"{}\": put spaces between fields, and each choice on its own line",
+             {place, word});
+    }
+    if (field == "access") {
+      pattern = lower_case(pattern);
+      if (!matches(pattern, "read") && !matches(pattern, "write")) {
+        refuse("{}: cannot use \"{}\": an access is read or write", {place, word});
+      }
+    }
+    rule.emplace(field, pattern);
+  }
+  return rule;
+}
+
+}  // namespace
+
+void Suppressions::load(const std::string& path) {
+  const std::string text = read_text(path);
+  std::string_view rest = text;
+  for (unsigned number = 1; !rest.empty(); ++number) {
+    auto rule = rule_of(take_line(rest), path + ':' + std::to_string(number));
+    if (!rule.empty()) rules_.push_back(std::move(rule));
+  }
+}
+
+bool Suppressions::covers(const RecordedFault& fault) const {
+  const auto fields = fields_of(fault);
+  return std::any_of(rules_.begin(), rules_.end(), [&](const auto& rule) {
+    return std::all_of(rule.begin(), rule.end(), [&](const auto& pair) {
+      return matches(pair.second, fields.at(pair.first));
+    });
+  });
+}
+
+}  // namespace plainfault::bounds

@@ -1,0 +1,43 @@
+# The library that `plainfault run` has each API's loader put into a program. It calls the functions
+# that it is given, and links to no loader.
+add_library(plainfault_layer MODULE connection.cpp journal.cpp memory/device.cpp
+            stacks/loaded_code.cpp)
+target_include_directories(plainfault_layer PRIVATE "${PROJECT_SOURCE_DIR}/src")
+target_link_libraries(plainfault_layer PRIVATE plainfault::plainfault ${CMAKE_DL_LIBS})
+plainfault_warnings(plainfault_layer)
+plainfault_helper(plainfault_layer)
+set_target_properties(plainfault_layer PROPERTIES
+  LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+# It shares no symbol with the program, which may bring an older C++ library of its own. It stays
+# loaded, since drivers call back into it after a loader has let it go.
+target_link_options(plainfault_layer PRIVATE
+  "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map,--undefined-version"
+  "LINKER:-z,nodelete,-z,defs,--gc-sections"
+  $<$<NOT:$<BOOL:${BUILD_SHARED_LIBS}>>:-static-libstdc++>)
+
+if(TARGET plainfault::opencl)
+  find_package(OpenCL REQUIRED)
+  target_sources(plainfault_layer PRIVATE
+    checks/cache.cpp checks/helper.cpp checks/rewriter.cpp
+    opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/objects.cpp opencl/work.cpp
+    opencl/checked/channels.cpp opencl/checked/faults.cpp opencl/checked/kernel_calls.cpp
+    opencl/checked/macros.cpp opencl/checked/module.cpp opencl/checked/program_calls.cpp
+    opencl/checked/trial.cpp opencl/checked/twin_kernel.cpp opencl/checked/twin_program.cpp
+    opencl/checked/waits.cpp "${PROJECT_SOURCE_DIR}/src/backend/opencl/status.cpp")
+  target_include_directories(plainfault_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})
+  target_link_libraries(plainfault_layer PRIVATE plainfault_rewritten)
+  # Without Clang there is no rewriter, and each program is named as unchecked for that reason.
+  target_compile_definitions(plainfault_layer PRIVATE CL_TARGET_OPENCL_VERSION=300
+    $<$<NOT:$<TARGET_EXISTS:plainfault_rewriter>>:PLAINFAULT_WITHOUT_CLANG>)
+endif()
+
+if(TARGET plainfault::vulkan)
+  find_package(Vulkan REQUIRED)
+  target_sources(plainfault_layer PRIVATE
+    vulkan/allocations.cpp vulkan/entry.cpp vulkan/queries.cpp vulkan/resources.cpp)
+  target_include_directories(plainfault_layer SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS})
+  # The loader looks for this under each folder of XDG_DATA_DIRS.
+  set(manifest "${PROJECT_BINARY_DIR}/lib/plainfault/vulkan/implicit_layer.d/plainfault.json")
+  configure_file(vulkan/manifest.json "${manifest}" COPYONLY)
+  install(FILES "${manifest}" DESTINATION "${CMAKE_INSTALL_LIBDIR}/plainfault/vulkan/implicit_layer.d")
+endif()

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "instrument/exchange.hpp"
+
+namespace plainfault::bounds {
+
+/// Runs plainfault-rewriter. If that fails or crashes, the result is a refusal and `answered` is
+/// false.
+rewriter::Rewritten run_rewriter(const rewriter::Request& request, bool& answered);
+
+}  // namespace plainfault::bounds

@@ -1,0 +1,94 @@
+#include "watch/layer/journal.hpp"
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "record/backtrace.hpp"
+#include "watch/layer/stacks/loaded_code.hpp"
+
+namespace plainfault::layers {
+namespace {
+
+struct State {
+  std::mutex mutex;
+  Connection connection;
+  LoadedCode code;
+  std::uint32_t generation = 1;
+  bool introduced = false;
+};
+
+/// Never destroyed, since drivers free memory from their own threads while the process exits.
+State& state() {
+  static State* const made = [] {
+    pthread_atfork([] { state().mutex.lock(); }, [] { state().mutex.unlock(); },
+                   [] {
+                     State& child = state();
+                     child.connection.abandon();
+                     child.code.forget();
+                     child.introduced = false;
+                     ++child.generation;
+                     child.mutex.unlock();
+                   });
+    return new State;
+  }();
+  return *made;
+}
+
+[[gnu::destructor]] void note_exit() { state().connection.note_exit(); }
+
+/// The program's name, with the rank that a launcher such as mpirun or torchrun gave it.
+std::string process_name() {
+  std::string name = program_invocation_short_name;
+  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "RANK"}) {
+    if (const char* rank = std::getenv(variable)) return name + ", rank " + rank;
+  }
+  return name;
+}
+
+}  // namespace
+
+Journal::Journal() noexcept : lock_(state().mutex), connection_(state().connection) {
+  if (std::exchange(state().introduced, true) || !connection_.open()) return;
+  if_heap_allows([&] { write(journal::Started{process_name()}); });
+}
+
+void Journal::describe(const Stack& stack) noexcept {
+  if_heap_allows([&] { state().code.describe(stack, connection_); });
+}
+
+std::uint32_t Journal::generation() const noexcept { return state().generation; }
+
+bool watched() noexcept {
+  const Journal journal;
+  return state().connection.is_open();
+}
+
+const journal::Pretence& pretence() noexcept { return state().connection.pretence(); }
+
+Stack capture_stack() noexcept {
+  static const record::Backtrace backtrace = record::quickest_backtrace();
+  void* addresses[Stack::capacity];
+  Stack stack;
+  stack.size = static_cast<std::uint32_t>(std::max(backtrace(addresses, Stack::capacity), 0));
+  for (std::uint32_t index = 0; index < stack.size; ++index) {
+    stack.addresses[index] = reinterpret_cast<std::uintptr_t>(addresses[index]);
+  }
+  return stack;
+}
+
+void send_note(std::string_view extension, std::string_view payload,
+               ListView<Stack> stacks) noexcept {
+  if_heap_allows([&] {
+    journal::Note note{
+        std::string(extension), std::string(payload), {stacks.begin(), stacks.end()}};
+    Journal journal;
+    for (const Stack& stack : stacks) journal.describe(stack);
+    journal.write(note);
+  });
+}
+
+void flush_journal() noexcept { state().connection.flush(); }
+
+}  // namespace plainfault::layers

@@ -1,0 +1,64 @@
+// How code in the watched program speaks to `plainfault run`. Any thread may call any of it.
+#pragma once
+
+#include <mutex>
+#include <new>
+
+#include "watch/layer/connection.hpp"
+
+namespace plainfault::layers {
+
+using journal::Stack;
+
+/// Whether a run is watching this process. The first call introduces the process to it.
+bool watched() noexcept;
+
+/// The calling thread's stack. The command hides the frames of layers and loaders.
+[[nodiscard]] Stack capture_stack() noexcept;
+
+/// Sends `payload`, of less than 1 MiB, to the tools::Extension of that name. Once this returns,
+/// the note survives any death of the process.
+void send_note(std::string_view extension, std::string_view payload,
+               ListView<Stack> stacks = {}) noexcept;
+
+/// Waits until the command has acted on all that was sent, so that what it prints comes before
+/// whatever the program prints next.
+void flush_journal() noexcept;
+
+/// Runs bookkeeping that needs the heap. When that is exhausted, detail is lost and the program,
+/// which may be C, sees no exception.
+template <class Work>
+void if_heap_allows(Work work) noexcept {
+  try {
+    work();
+  } catch (const std::bad_alloc&) {
+    return;
+  }
+}
+
+/// The sole use of the journal, so that a decision and its event keep their order. Never call a
+/// driver while holding one: drivers call back with their own locks held.
+class Journal {
+ public:
+  Journal() noexcept;
+
+  template <class Kind>
+  void write(Kind&& event) noexcept {
+    connection_.write(event);
+  }
+
+  /// Call this before writing an event that holds `stack`.
+  void describe(const Stack& stack) noexcept;
+
+  /// Changes in the child of a fork, which starts with an empty record of its own.
+  [[nodiscard]] std::uint32_t generation() const noexcept;
+
+ private:
+  std::lock_guard<std::mutex> lock_;
+  Connection& connection_;
+};
+
+/// The smaller device that the user asked for. Needs watched().
+[[nodiscard]] const journal::Pretence& pretence() noexcept;
+
+}  // namespace plainfault::layers

@@ -1,0 +1,91 @@
+// What the OpenCL loader calls.
+#include <CL/cl_layer.h>
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "watch/layer/opencl/intercepts.hpp"
+
+namespace plainfault::layers::opencl {
+namespace {
+
+std::vector<void (*)(cl_icd_dispatch&)>& modules() {
+  static std::vector<void (*)(cl_icd_dispatch&)> installers;
+  return installers;
+}
+
+/// The layer goes on calling this function's library after the program has closed it.
+void keep_loaded(const void* function) {
+  Dl_info library;
+  if (dladdr(function, &library) != 0)
+    dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
+}
+
+}  // namespace
+
+cl_icd_dispatch next;
+
+Module::Module(void (*install)(cl_icd_dispatch&)) { modules().push_back(install); }
+
+}  // namespace plainfault::layers::opencl
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+
+extern "C" cl_int clGetLayerInfo(cl_layer_info name, std::size_t room, void* value,
+                                 std::size_t* size) {
+  const auto answer = [&](const auto& result) {
+    if (value != nullptr && room < sizeof result) return CL_INVALID_VALUE;
+    if (value != nullptr) std::memcpy(value, &result, sizeof result);
+    if (size != nullptr) *size = sizeof result;
+    return CL_SUCCESS;
+  };
+  if (name == CL_LAYER_API_VERSION) return answer(cl_layer_api_version{CL_LAYER_API_VERSION_100});
+#ifdef CL_LAYER_NAME
+  if (name == CL_LAYER_NAME) return answer("plainfault");
+#endif
+  return CL_INVALID_VALUE;
+}
+
+extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl_uint* taken,
+                              const cl_icd_dispatch** dispatch) {
+  using namespace plainfault::layers::opencl;
+  static cl_icd_dispatch table;
+  static std::atomic<bool> installed{false};
+  if (target == nullptr || taken == nullptr || dispatch == nullptr) return CL_INVALID_VALUE;
+  *taken = std::min<cl_uint>(offered, sizeof table / sizeof(void*));
+  *dispatch = &table;
+  // Python wheels bring their own loaders, so a process may have several. Each finds a driver's
+  // functions through the handle, so the first one's table serves them all.
+  if (installed.exchange(true)) return CL_SUCCESS;
+  std::memcpy(&table, target, *taken * sizeof(void*));
+  if (plainfault::layers::watched()) {
+    keep_loaded(reinterpret_cast<const void*>(table.clCreateBuffer));
+    for (const auto install : modules()) install(table);
+    next = table;
+    intercept_queries(table);
+    intercept_allocations(table);
+    intercept_lifetimes(table);
+    intercept_work(table);
+  }
+  // A null entry falls through to the loader that was called, which knows its own platforms.
+  for (std::size_t at = 0; at < *taken * sizeof(void*); at += sizeof(void*)) {
+    char* entry = reinterpret_cast<char*>(&table) + at;
+    if (std::memcmp(entry, reinterpret_cast<const char*>(target) + at, sizeof(void*)) == 0) {
+      std::memset(entry, 0, sizeof(void*));
+    }
+  }
+  return CL_SUCCESS;
+}
+
+// Newer loaders, such as the one in PyOpenCL's wheels, refuse a layer that lacks these two.
+
+extern "C" cl_int clInitLayerWithProperties(cl_uint offered, const cl_icd_dispatch* target,
+                                            cl_uint* taken, const cl_icd_dispatch** dispatch,
+                                            const cl_ulong* /*properties*/) {
+  return clInitLayer(offered, target, taken, dispatch);
+}
+
+extern "C" cl_int clDeinitLayer() { return CL_SUCCESS; }
+
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

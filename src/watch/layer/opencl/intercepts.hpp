@@ -1,0 +1,31 @@
+// The parts of the layer that watch memory.
+#pragma once
+
+#include "backend/opencl/status.hpp"
+#include "watch/layer/memory/device.hpp"
+#include "watch/layer/opencl/module.hpp"
+
+namespace plainfault::layers::opencl {
+
+/// The functions beneath those parts.
+extern cl_icd_dispatch next;
+
+/// Leaves out a function that the loader is too old to have.
+template <class Function>
+void intercept(Function& entry, std::common_type_t<Function> replacement) {
+  if (entry != nullptr) entry = replacement;
+}
+
+void intercept_queries(cl_icd_dispatch& table);
+void intercept_allocations(cl_icd_dispatch& table);
+void intercept_lifetimes(cl_icd_dispatch& table);
+void intercept_work(cl_icd_dispatch& table);
+
+/// Null for a handle that the driver does not know. The devices of a context count as one.
+Device* device_of(cl_context context) noexcept;
+Device* device_of(cl_command_queue queue) noexcept;
+Device* device_of(cl_event event) noexcept;
+
+using plainfault::opencl::detail::driver_code;
+
+}  // namespace plainfault::layers::opencl

@@ -1,0 +1,65 @@
+#include "watch/layer/stacks/loaded_code.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace plainfault::layers {
+namespace {
+
+std::uint64_t loads_and_unloads() {
+  std::uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, std::size_t, void* result) {
+        *static_cast<std::uint64_t*>(result) = file->dlpi_adds + file->dlpi_subs;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+journal::CodeFound find_code(std::uint64_t address) {
+  constexpr std::uint64_t page = 4096;
+  struct Search {
+    std::uint64_t address, start, end, bias;
+    const char* name;
+  } search = {address, address & ~(page - 1), (address | (page - 1)) + 1, 0, nullptr};
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, std::size_t, void* context) {
+        Search& found = *static_cast<Search*>(context);
+        for (const auto& part : ListView<ElfW(Phdr)>(file->dlpi_phdr, file->dlpi_phnum)) {
+          const std::uint64_t start = file->dlpi_addr + part.p_vaddr;
+          if (part.p_type != PT_LOAD || found.address - start >= part.p_memsz) continue;
+          found = {found.address, start, start + part.p_memsz, file->dlpi_addr, file->dlpi_name};
+          return 1;
+        }
+        return 0;
+      },
+      &search);
+  journal::CodeFound code{search.start, search.end, search.bias, {}};
+  if (search.name == nullptr) return code;
+  char path[PATH_MAX];
+  const char* name = *search.name == '\0' ? "/proc/self/exe" : search.name;
+  code.path = realpath(name, path) != nullptr ? path : search.name;
+  return code;
+}
+
+}  // namespace
+
+void LoadedCode::describe(const journal::Stack& stack, Connection& connection) {
+  constexpr std::size_t max_ranges = 256;
+  const std::uint64_t changes = loads_and_unloads();
+  if (std::exchange(changes_, changes) != changes || described_.size() > max_ranges) forget();
+  for (const std::uint64_t address : stack) {
+    const auto holds = [&](const Range& range) {
+      return address >= range.start && address < range.end;
+    };
+    if (std::any_of(described_.begin(), described_.end(), holds)) continue;
+    journal::CodeFound code = find_code(address);
+    connection.write(code);
+    described_.push_back({code.start, code.end});
+  }
+}
+
+}  // namespace plainfault::layers

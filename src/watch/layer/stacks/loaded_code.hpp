@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "watch/layer/connection.hpp"
+
+namespace plainfault::layers {
+
+/// Tells the collector which file each address of a stack is in. It cannot find that out for
+/// itself, since the library or the whole process may be gone by the time it reads the stack.
+class LoadedCode {
+ public:
+  void describe(const journal::Stack& stack, Connection& connection);
+  void forget() { described_.clear(); }
+
+ private:
+  struct Range {
+    std::uint64_t start;
+    std::uint64_t end;
+  };
+
+  std::vector<Range> described_;
+  std::uint64_t changes_ = 0;
+};
+
+}  // namespace plainfault::layers

@@ -1,5 +1,0 @@
-if(NOT PLAINFAULT_TOOLS)
-  return()
-endif()
-
-plainfault_add_folders(.)
