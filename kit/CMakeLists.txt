@@ -52,6 +52,13 @@ foreach(program IN LISTS programs)
   endif()
 endforeach()
 
+# `plainfault devices` lists each API's devices through a module.
+foreach(module plainfault_opencl_devices plainfault_vulkan_devices)
+  if(TARGET ${module})
+    install(TARGETS ${module} LIBRARY DESTINATION lib/plainfault ${in_kit})
+  endif()
+endforeach()
+
 foreach(folder IN LISTS folders)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION ${folder} ${in_kit}
           REGEX "/(__pycache__|CMakeLists.txt|torch_extension/build)$" EXCLUDE)

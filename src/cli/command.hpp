@@ -1,26 +1,27 @@
 #pragma once
 
 #include <functional>
+#include <string>
+#include <vector>
 
 namespace CLI {
 class App;
 }
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 
 /// Runs a command once its options are parsed, and gives the exit status. An exception that it
 /// throws is printed as "plainfault: <what>", with status 2.
 using Action = std::function<int()>;
 
-/// One subcommand of the program. Defining one at namespace scope enrols it.
-struct Command {
-  /// `declare` adds the command's options to the parser that it is given, and a footer with
-  /// "Examples:" and "Exit status:". Its --help must be enough to use it.
-  Command(const char* command_name, const char* command_summary, Action (*declare)(CLI::App&));
+// Each of these adds a subcommand's options to its parser, and a footer with "Examples:" and
+// "Exit status:". Its --help must be enough to use it.
+Action declare_decode(CLI::App& app);
+Action declare_devices(CLI::App& app);
+Action declare_report(CLI::App& app);
+Action declare_spirv(CLI::App& app);
 
-  const char* name;
-  const char* summary;
-  Action (*declare_options)(CLI::App&);
-};
+/// `words` are all of the command's own, as they were typed.
+Action declare_run(CLI::App& app, const std::vector<std::string>& words);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

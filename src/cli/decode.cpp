@@ -13,7 +13,7 @@
 #include "tokens/elf_section.hpp"
 #include "tokens/log_filter.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 void show(const std::string& text) {
@@ -29,8 +29,8 @@ void refuse_utf16(std::string_view log) {
 }
 
 int decode(const std::string& firmware) {
-  const SiteTable sites(read_token_section(firmware));
-  LogFilter filter(sites);
+  const tokens::SiteTable sites(tokens::read_token_section(firmware));
+  tokens::LogFilter filter(sites);
   std::array<char, 1 << 16> bytes{};
   // read() gives whatever has arrived, where stdio would wait on a live pipe for a full buffer.
   while (const ssize_t size = read(STDIN_FILENO, bytes.data(), bytes.size())) {
@@ -64,7 +64,9 @@ Exit status:
   1  one was not: it is damaged, or is from another build of the firmware
   2  an option is wrong, or FIRMWARE or the log could not be read)";
 
-Action declare(CLI::App& app) {
+}  // namespace
+
+Action declare_decode(CLI::App& app) {
   app.footer(notes);
   auto firmware = std::make_shared<std::string>();
   app.add_option("FIRMWARE", *firmware, "The ELF file, built with -DPF_MESSAGES=PF_TOKENS")
@@ -72,7 +74,4 @@ Action declare(CLI::App& app) {
   return [firmware] { return decode(*firmware); };
 }
 
-const Command command("decode", "Turn the tokens in a firmware's log back into messages", declare);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

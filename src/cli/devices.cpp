@@ -9,7 +9,7 @@
 #include "cli/devices/lister.hpp"
 #include "memory/limit_fields.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 std::string escaped(std::string_view text) {
@@ -34,7 +34,8 @@ void print_all() {
   fmt::print(columns, "device", "total", "at once", "allocations", "2D width", "slices", "  name");
   for (const auto& [api, list] : device_listers()) {
     try {
-      const std::vector<DeviceProfile> found = list();
+      std::vector<DeviceProfile> found;
+      list(found);
       if (found.empty()) fmt::print("{:<16}no devices\n", api);
       for (std::size_t index = 0; index < found.size(); ++index) {
         print_row(api + ":" + std::to_string(index), found[index].limits, found[index].name);
@@ -62,7 +63,8 @@ DeviceProfile find(const std::string& id) {
   const std::string api = CLI::detail::to_lower(id.substr(0, id.find(':')));
   const auto lister = device_listers().find(api);
   if (lister == device_listers().end()) return load_profile(id);
-  const std::vector<DeviceProfile> found = lister->second();
+  std::vector<DeviceProfile> found;
+  lister->second(found);
   const std::string wanted = id.size() > api.size() ? id.substr(api.size() + 1) : "0";
   for (std::size_t index = 0; index < found.size(); ++index) {
     if (wanted == std::to_string(index)) return found[index];
@@ -84,7 +86,9 @@ Exit status:
   0  done, even if there is no device to list
   2  an option is wrong, there is no such DEVICE, or a file could not be read or written)";
 
-Action declare(CLI::App& app) {
+}  // namespace
+
+Action declare_devices(CLI::App& app) {
   app.footer(notes);
   struct Options {
     std::string device;
@@ -110,8 +114,4 @@ Action declare(CLI::App& app) {
   };
 }
 
-const Command command("devices", "List devices and built-in profiles, or save one's profile",
-                      declare);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

@@ -9,14 +9,36 @@
 #include "cli/command.hpp"
 #include "fault/escape_lines.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 constexpr int error_status = 2;
 
-std::map<std::string, const Command*>& commands() {
-  static std::map<std::string, const Command*> by_name;
-  return by_name;
+struct Command {
+  const char* name;
+  const char* summary;
+  std::function<Action(CLI::App&)> declare;
+};
+
+std::vector<Command> commands([[maybe_unused]] const std::vector<std::string>& words) {
+  return {
+#ifdef PLAINFAULT_WITH_DECODE
+      {"decode", "Turn the tokens in a firmware's log back into messages", declare_decode},
+#endif
+#ifdef PLAINFAULT_WITH_DEVICES
+      {"devices", "List devices and built-in profiles, or save one's profile", declare_devices},
+#endif
+#ifdef PLAINFAULT_WITH_REPORT
+      {"report", "Show a saved record: its faults, and who held the memory", declare_report},
+#endif
+#ifdef PLAINFAULT_WITH_RUN
+      {"run", "Explain the OpenCL and Vulkan failures of an unchanged program",
+       [=](CLI::App& app) { return declare_run(app, words); }},
+#endif
+#ifdef PLAINFAULT_WITH_SPIRV
+      {"spirv", "Give a Vulkan shader's checks their messages and places", declare_spirv},
+#endif
+  };
 }
 
 int run(int argc, char** argv) {
@@ -30,9 +52,9 @@ int run(int argc, char** argv) {
   });
 
   std::map<const CLI::App*, Action> actions;
-  for (const auto& [name, command] : commands()) {
-    CLI::App* parser = app.add_subcommand(name, command->summary);
-    actions[parser] = command->declare_options(*parser);
+  for (const Command& command : commands({argv, argv + argc})) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary);
+    actions[parser] = command.declare(*parser);
     for (CLI::Option* option : parser->get_options()) {
       // Otherwise the help has "FILE TEXT".
       if (option->get_positional()) option->type_name("");
@@ -58,20 +80,14 @@ int run(int argc, char** argv) {
 
 }  // namespace
 
-Command::Command(const char* command_name, const char* command_summary,
-                 Action (*declare)(CLI::App&))
-    : name(command_name), summary(command_summary), declare_options(declare) {
-  commands()[name] = this;
-}
-
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli
 
 int main(int argc, char** argv) {
   try {
-    return plainfault::tools::run(argc, argv);
+    return plainfault::cli::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "plainfault: %s\n",
                  plainfault::detail::escape_lines(error.what()).c_str());
-    return plainfault::tools::error_status;
+    return plainfault::cli::error_status;
   }
 }

@@ -10,7 +10,7 @@
 #include "memory/phrases.hpp"
 #include "page/page.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 struct Options {
@@ -41,11 +41,11 @@ Record load_all(const std::vector<std::string>& files) {
 }
 
 void write_page(const Options& options) {
-  require_not_a_record(options.page, options.files);
-  Sources sources;
+  page::require_not_a_record(options.page, options.files);
+  page::Sources sources;
   for (const std::string& folder : options.source_folders) sources.allow_moved(folder);
   if (options.source_folders.empty() && !options.no_source) sources.allow(".");
-  save_page(load_all(options.files), options.page, sources);
+  page::save_page(load_all(options.files), options.page, sources);
 
   // Whoever passes the page on should know what is in it.
   std::string said;
@@ -71,7 +71,9 @@ Exit status:
   0  it was shown, whether or not it has faults
   2  an option is wrong, or a file could not be read or written)";
 
-Action declare(CLI::App& app) {
+}  // namespace
+
+Action declare_report(CLI::App& app) {
   app.footer(notes);
   const auto options = std::make_shared<Options>();
   app.add_option("FILE", options->files, "Saved records. Several are shown as one.")->required();
@@ -96,8 +98,4 @@ Action declare(CLI::App& app) {
   };
 }
 
-const Command command("report", "Show a saved record: its faults, and who held the memory",
-                      declare);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

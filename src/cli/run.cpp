@@ -1,7 +1,6 @@
-// `plainfault run`: its options, and the order of a run.
+// `plainfault run`: its options.
 #include "cli/command.hpp"
 
-#include <sys/wait.h>
 #include <unistd.h>
 #include <plainfault/core/format.hpp>
 #include <plainfault/record/profile.hpp>
@@ -9,22 +8,17 @@
 #include <CLI/CLI.hpp>
 #include <charconv>
 #include <cstring>
-#include <fstream>
-#include <optional>
 
 #include "page/page.hpp"
 #include "record/json_file.hpp"
 #include "text/size.hpp"
-#include "watch/collector/collector.hpp"
-#include "watch/collector/extension.hpp"
-#include "watch/launcher/child.hpp"
-#include "watch/launcher/environment.hpp"
-#include "watch/launcher/opencl_loader.hpp"
+#include "watch/launcher/launch.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 namespace fs = std::filesystem;
+using watch::RunOptions;
 
 [[noreturn]] void refuse(const char* format, std::string_view given) {
   std::string message;
@@ -33,7 +27,7 @@ namespace fs = std::filesystem;
 }
 
 std::uint64_t memory_limit(const std::string& text) {
-  if (const auto size = parse_size(text)) return *size;
+  if (const auto size = plainfault::text::parse_size(text)) return *size;
   refuse("--memory-limit needs a size above 0, such as 512m, 1.5G or 2GiB, and \"{}\" is not one",
          text);
 }
@@ -64,38 +58,13 @@ void require_distinct(const RunOptions& options) {
          options.page);
 }
 
-/// The last words of this command's line as they were typed. CLI11 would split one such as "[a,b]".
-std::vector<std::string> last_words(std::ptrdiff_t count) {
-  std::ifstream line("/proc/self/cmdline");
-  std::vector<std::string> words;
-  for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
-  return {words.end() - std::min(count, words.end() - words.begin()), words.end()};
-}
-
 int run(const RunOptions& options) {
   if (options.command.empty()) refuse("{}", "name a program: plainfault run -- PROGRAM ARGS...");
   if (!options.output.empty()) require_writable(options.output);
   if (!options.page.empty()) require_writable(options.page);
   require_distinct(options);
-  require_not_a_record(options.page, {});
-  const std::string layers = find_layers();
-  enable_layers(layers);
-  for (Extension* extension : Extension::all()) extension->prepare(layers);
-
-  std::optional<LoaderSwap> loader(options.command[0]);
-
-  Program program;
-  Collector collector(options);
-  if (const int status = program.start(options.command)) return status;
-  collector.program_started(program.pid());
-  let_go_of(STDIN_FILENO);
-  let_go_of(STDOUT_FILENO);
-  let_go_of_inherited();
-  const int status = program.wait();
-  loader.reset();
-  const bool found_fault = collector.program_ended(status);
-  if (WIFSIGNALED(status)) Program::die_by(WTERMSIG(status));
-  return WEXITSTATUS(status) == 0 && found_fault ? options.fault_status : WEXITSTATUS(status);
+  page::require_not_a_record(options.page, {});
+  return watch::launch(options);
 }
 
 constexpr const char* notes =
@@ -115,7 +84,9 @@ Exit status:
   126  it could not be started
   127  it was not found)";
 
-Action declare(CLI::App& app) {
+}  // namespace
+
+Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
   app.footer(notes);
   const auto options = std::make_shared<RunOptions>();
   const auto add = [&](const char* name, const char* kind, const char* help, auto take) {
@@ -131,7 +102,24 @@ Action declare(CLI::App& app) {
       [=](const std::string& text) { options->profile = load_profile(text); });
   add("--fail-allocation", "N", "Make each process's Nth allocation fail",
       [=](const std::string& text) { options->fail_allocation = allocation_number(text); });
-  for (Extension* extension : Extension::all()) extension->declare(app);
+  const auto flag = [&](const char* name, const char* help, bool journal::Checking::*field,
+                        bool value) {
+    app.add_flag_callback(
+        name, [=] { options->checking.*field = value; }, help);
+  };
+  flag("--no-bounds", "Do not check the memory accesses of OpenCL kernels",
+       &journal::Checking::enabled, false);
+  const auto suppressions = std::make_shared<std::vector<std::string>>();
+  app.add_option("--suppressions", *suppressions,
+                 "Do not report the accesses that FILE lists; may be repeated.\n"
+                 "A line is such as: kernel=blur* buffer=image access=read\n"
+                 "The other fields are function, file and line.")
+      ->type_name("FILE")
+      ->allow_extra_args(false);
+  flag("--check-fast-math", "Check fast-math kernels too, which may change their rounding",
+       &journal::Checking::fast_math, true);
+  flag("--no-proofs", "Check even the launches whose sizes prove them in bounds",
+       &journal::Checking::proofs, false);
   app.add_option("--fault-status", options->fault_status,
                  "The exit status after a kernel's fault, in place of 1")
       ->type_name("N")
@@ -142,13 +130,13 @@ Action declare(CLI::App& app) {
   app.positionals_at_end();
   return [=, &app] {
     const auto& order = app.parse_order();
-    options->command = last_words(std::count(order.begin(), order.end(), command));
+    // The program's words are taken as they were typed. CLI11 would split one such as "[a,b]".
+    const auto count = std::count(order.begin(), order.end(), command);
+    options->command.assign(words.end() - std::min(count, words.end() - words.begin()),
+                            words.end());
+    for (const std::string& file : *suppressions) options->suppressions.load(file);
     return run(*options);
   };
 }
 
-const Command enrolled("run", "Explain the OpenCL and Vulkan failures of an unchanged program",
-                       declare);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

@@ -13,7 +13,7 @@
 
 #include "instrument/spirv/pass.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 namespace {
 
 constexpr std::uintmax_t max_bytes = 16 << 20;
@@ -89,28 +89,25 @@ Exit status:
   0  the output is written
   2  an option is wrong, the input is refused, or a file could not be read or written)";
 
-Action declare(CLI::App& parser) {
-  parser.footer(notes);
+}  // namespace
+
+Action declare_spirv(CLI::App& app) {
+  app.footer(notes);
   const auto arguments = std::make_shared<Arguments>();
-  parser.add_option("INPUT", arguments->input, "SPIR-V, compiled with -g and not optimized")
+  app.add_option("INPUT", arguments->input, "SPIR-V, compiled with -g and not optimized")
       ->required();
-  parser.add_option("-o,--output", arguments->output, "The SPIR-V to give to Vulkan")
+  app.add_option("-o,--output", arguments->output, "The SPIR-V to give to Vulkan")
       ->type_name("FILE")
       ->required();
-  parser
-      .add_option("--initializer", arguments->initializer,
-                  "Also write its words as text, to #include in a uint32_t array")
+  app.add_option("--initializer", arguments->initializer,
+                 "Also write its words as text, to #include in a uint32_t array")
       ->type_name("FILE");
-  parser
-      .add_option("--strip-prefix", arguments->options.strip_prefix,
-                  "Take this off the front of the file names that faults show")
+  app.add_option("--strip-prefix", arguments->options.strip_prefix,
+                 "Take this off the front of the file names that faults show")
       ->type_name("PREFIX");
-  parser.add_flag("--keep-source", arguments->options.keep_source,
-                  "Keep the source text and line numbers, for a debugger");
+  app.add_flag("--keep-source", arguments->options.keep_source,
+               "Keep the source text and line numbers, for a debugger");
   return [arguments] { return run(*arguments); };
 }
 
-const Command command("spirv", "Give a Vulkan shader's checks their messages and places", declare);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

@@ -6,8 +6,6 @@
 #include <fstream>
 #include <sstream>
 
-#include "watch/journal/finding.hpp"
-
 namespace plainfault::rewriter {
 namespace {
 
@@ -69,11 +67,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, element_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, function, objects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, consulted, files, source, options, gaps,
                                    reordering, kept_objects, kernels, sites, objects, tree)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Finding, what, subject, reason, site, object, offset, bytes,
-                                   size, count, count_is_exact, thread, thread_is_first, launch)
 
-std::string encode(const Finding& finding) { return seal(finding); }
-std::optional<Finding> decode_finding(std::string_view bytes) { return unseal<Finding>(bytes); }
 std::string encode(const Request& request) { return seal(request); }
 std::string encode(const Rewritten& rewritten) { return seal(rewritten); }
 std::optional<Request> decode_request(std::string_view bytes) { return unseal<Request>(bytes); }

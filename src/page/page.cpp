@@ -3,7 +3,7 @@
 #include "page/page_data.hpp"
 #include "record/json_file.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 namespace {
 
 constexpr unsigned char template_bytes[] = {
@@ -49,4 +49,4 @@ void require_not_a_record(const std::filesystem::path& page,
   if (is_record) record::fail("write", page, "--html names the page, and not a record");
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

@@ -8,7 +8,7 @@
 
 #include "page/sources.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 
 /// Writes the record as one HTML file that needs no network, with lines from `sources`. The file
 /// holds its old contents or the whole page. Throws FileError.
@@ -22,4 +22,4 @@ void save_page(const Record& record, const std::filesystem::path& page);
 void require_not_a_record(const std::filesystem::path& page,
                           const std::vector<std::string>& records);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

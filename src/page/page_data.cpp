@@ -10,7 +10,7 @@
 
 #include "record/json_codec.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 namespace {
 
 using Json = nlohmann::ordered_json;
@@ -174,4 +174,4 @@ PageData page_data(const Record& record, const std::string& title, Sources& sour
   return Encoder(sources).page(record, title);
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

@@ -6,7 +6,7 @@
 
 #include "page/sources.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 
 /// The JSON that the page's scripts read. It is not a stored format: a page carries its own reader.
 struct PageData {
@@ -16,4 +16,4 @@ struct PageData {
 
 PageData page_data(const Record& record, const std::string& title, Sources& sources);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

@@ -8,7 +8,7 @@
 
 #include "record/json_file.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 namespace {
 
 namespace fs = std::filesystem;
@@ -123,4 +123,4 @@ const Sources::File* Sources::open(const Folder& folder, const fs::path& name) {
   return &known->second;
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::tools {
+namespace plainfault::page {
 
 /// A line of a source file, among its neighbours.
 struct Excerpt {
@@ -59,4 +59,4 @@ class Sources {
   std::set<std::string> quoted_;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page

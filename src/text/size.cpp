@@ -5,7 +5,7 @@
 #include <cstdlib>
 #include <string>
 
-namespace plainfault::tools {
+namespace plainfault::text {
 namespace {
 
 std::string_view trimmed(std::string_view text) {
@@ -39,4 +39,4 @@ std::optional<std::uint64_t> parse_size(std::string_view text) {
   return static_cast<std::uint64_t>(bytes);
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::text

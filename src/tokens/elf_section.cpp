@@ -9,7 +9,7 @@
 #include <memory>
 #include <stdexcept>
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 namespace {
 
 constexpr std::size_t max_section_bytes = 16 << 20;
@@ -58,4 +58,4 @@ std::string read_token_section(const std::string& path) {
       {path});
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

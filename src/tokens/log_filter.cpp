@@ -4,7 +4,7 @@
 
 #include "tokens/token_text.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 namespace {
 
 constexpr std::string_view mark = "@pf";
@@ -78,4 +78,4 @@ std::size_t LogFilter::replace(std::string_view rest, std::size_t length, std::s
   return length;
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

@@ -6,7 +6,7 @@
 
 #include "tokens/site_table.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 
 /// Replaces the tokens in a log with their text, and leaves every other byte as it is. A token that
 /// cannot be decoded stays, with the reason after it.
@@ -36,4 +36,4 @@ class LogFilter {
   std::size_t undecoded_ = 0;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

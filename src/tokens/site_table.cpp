@@ -7,7 +7,7 @@
 #include <stdexcept>
 #include <tuple>
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 namespace {
 
 constexpr std::size_t max_record_bytes = 16 << 10;
@@ -146,4 +146,4 @@ const Site* SiteTable::find(std::uint64_t id) const {
   return found != sites_.end() ? &found->second : nullptr;
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

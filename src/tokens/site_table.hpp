@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 
 /// The strings of one check, PF_TRY, rule or name. A template's instances share its format and
 /// file.
@@ -36,4 +36,4 @@ class SiteTable {
   std::map<std::uint64_t, Site> sites_;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

@@ -5,7 +5,7 @@
 #include <plainfault/core/token.hpp>
 #include <vector>
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 namespace {
 
 using Outcome = TokenText::Outcome;
@@ -176,4 +176,4 @@ TokenText decode_token(std::string_view letters, const SiteTable& sites) {
   return TokenReader(letters, sites).read();
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

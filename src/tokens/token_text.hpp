@@ -6,7 +6,7 @@
 
 #include "tokens/site_table.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 
 struct TokenText {
   enum class Outcome { decoded, damaged, unknown, ambiguous };
@@ -19,4 +19,4 @@ struct TokenText {
 /// Decodes the version 1 token that starts `letters`, which are those after its "@pf1".
 TokenText decode_token(std::string_view letters, const SiteTable& sites);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

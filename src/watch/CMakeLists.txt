@@ -5,15 +5,17 @@ endif()
 
 add_subdirectory(layer)
 
-plainfault_part(watch LIBRARIES plainfault_page plainfault_rewritten fmt::fmt ${CMAKE_DL_LIBS}
-  SOURCES collector/access_fault.cpp collector/code.cpp collector/collector.cpp
-          collector/console.cpp collector/extension.cpp collector/process.cpp collector/replay.cpp
-          collector/summary.cpp collector/suppressions.cpp
-          launcher/child.cpp launcher/environment.cpp launcher/opencl_loader.cpp ../text/size.cpp)
+plainfault_part(watch LIBRARIES plainfault_page fmt::fmt ${CMAKE_DL_LIBS}
+  SOURCES collector/access_fault.cpp collector/accesses.cpp collector/address_space.cpp
+          collector/caller.cpp collector/code.cpp collector/collector.cpp collector/console.cpp
+          collector/process.cpp collector/processes.cpp collector/replay.cpp collector/summary.cpp
+          collector/suppressions.cpp launcher/apis.cpp launcher/child.cpp
+          launcher/collector_process.cpp launcher/environment.cpp launcher/launch.cpp
+          launcher/opencl_loader.cpp ../text/size.cpp)
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/plainfault")
 target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS=\"${installed}\""
-  $<$<TARGET_EXISTS:plainfault::opencl>:PLAINFAULT_OPENCL_LAYER>
-  $<$<TARGET_EXISTS:plainfault::vulkan>:PLAINFAULT_VULKAN_LAYER>)
+  PLAINFAULT_WITH_OPENCL=$<TARGET_EXISTS:plainfault::opencl>
+  PLAINFAULT_WITH_VULKAN=$<TARGET_EXISTS:plainfault::vulkan>)
 
 if(TARGET plainfault::opencl AND TARGET plainfault_rewriter)
   find_package(OpenCL REQUIRED)

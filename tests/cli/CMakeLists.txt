@@ -19,3 +19,9 @@ add_test(NAME record.ReportAndDevicesCommands
          COMMAND sh "${CMAKE_CURRENT_SOURCE_DIR}/commands.sh" $<TARGET_FILE:plainfault_cli>
                  "${PROJECT_SOURCE_DIR}/tests/record/samples" $<TARGET_EXISTS:plainfault::opencl>)
 set_tests_properties(record.ReportAndDevicesCommands PROPERTIES LABELS record)
+
+if(TARGET plainfault_watch AND CMAKE_READELF)
+  add_test(NAME cli.LinksNoGpuLoader COMMAND "${CMAKE_READELF}" --dynamic $<TARGET_FILE:plainfault_cli>)
+  set_tests_properties(cli.LinksNoGpuLoader PROPERTIES LABELS cli
+    PASS_REGULAR_EXPRESSION NEEDED FAIL_REGULAR_EXPRESSION "lib(OpenCL|vulkan|cuda)")
+endif()

@@ -27,8 +27,8 @@ std::string saved(const Record& record) {
 
 std::size_t angle_brackets_in_page(const Record& record) {
   const ScratchFile file;
-  tools::Sources none;
-  tools::save_page(record, file.path(), none);
+  page::Sources none;
+  page::save_page(record, file.path(), none);
   const std::string page = file.contents();
   std::size_t count = 0;
   for (std::size_t at = 0; (at = page.find('<', at)) != std::string::npos; ++at) ++count;

@@ -10,7 +10,7 @@ namespace {
 
 /// The error, or a letter for each of some faults that says if it is covered.
 std::string outcome(std::string_view text) {
-  bounds::Suppressions suppressions;
+  watch::Suppressions suppressions;
   try {
     suppressions.load(ScratchFile(text).path());
   } catch (const std::runtime_error& error) {

@@ -57,8 +57,8 @@ std::string spell_out(std::string_view log, const std::vector<std::uint32_t>& id
   return spelled;
 }
 
-std::string decoded(const tools::SiteTable& sites, std::string_view log, std::size_t piece) {
-  tools::LogFilter filter(sites);
+std::string decoded(const tokens::SiteTable& sites, std::string_view log, std::size_t piece) {
+  tokens::LogFilter filter(sites);
   std::string text;
   for (std::size_t at = 0; at < log.size(); at += piece) text += filter.feed(log.substr(at, piece));
   return text + filter.finish();
@@ -69,10 +69,10 @@ std::string decoded(const tools::SiteTable& sites, std::string_view log, std::si
 void try_input(std::string_view input) {
   std::string section(take_until(input, "\nLOG\n"));
   std::vector<std::uint32_t> ids;
-  std::optional<tools::SiteTable> sites;
+  std::optional<tokens::SiteTable> sites;
   try {
     if (section.rfind("\177ELF", 0) == 0) {
-      section = tools::read_token_section(ScratchFile(section).path());
+      section = tokens::read_token_section(ScratchFile(section).path());
     } else {
       std::replace(section.begin(), section.end(), '\n', '\0');
     }

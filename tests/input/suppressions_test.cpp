@@ -9,7 +9,7 @@ namespace {
 class SuppressionsFile : public ScratchTest {
  protected:
   bool covers(const std::string& rules, const std::string& source) {
-    bounds::Suppressions suppressions;
+    watch::Suppressions suppressions;
     suppressions.load(holding(rules));
     RecordedFault fault;
     fault.file = source;

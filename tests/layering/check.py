@@ -9,9 +9,35 @@ import re
 import sys
 from pathlib import Path
 
-# Each may use only those before it. The tools and the Python package do not use each other.
-LAYERS = ["kernel", "core", "fault", "memory", "record", "backend", "tools", "python"]
-APART = {("backend", "record"), ("python", "tools")}
+LIBRARY = ["kernel", "core", "text", "fault", "memory", "record", "backend"]
+VENDORED = LIBRARY[:5]
+APIS = ["opencl", "vulkan", "cuda"]
+IN_PROCESS = [*VENDORED, "record", "watch/journal", "instrument", "instrument/prover"]
+SHARED_BY_APIS = [
+    "watch/layer",
+    *(f"watch/layer/{each}" for each in ("checks", "memory", "stacks")),
+]
+OUTSIDE_PROCESS = [*VENDORED, "record", "page", "watch/journal"]
+
+# What each part may use, besides itself. A file is in the longest of these that its path begins with.
+USES = {
+    **{name: LIBRARY[:index] for index, name in enumerate(LIBRARY[:-1])},
+    **{f"backend/{api}": VENDORED for api in ("cpu", "cuda", "metal", "opencl", "vulkan")},
+    "python": LIBRARY,
+    "page": [*VENDORED, "record"],
+    "tokens": VENDORED,
+    "instrument": [*VENDORED, "instrument/prover"],
+    "instrument/prover": [],
+    "instrument/opencl_c": [*VENDORED, "instrument", "instrument/prover"],
+    "instrument/spirv": VENDORED,
+    "watch/journal": VENDORED,
+    **dict.fromkeys(SHARED_BY_APIS, IN_PROCESS + SHARED_BY_APIS),
+    **{f"watch/layer/{api}": [*IN_PROCESS, *SHARED_BY_APIS, f"backend/{api}"] for api in APIS},
+    "watch/trial": ["watch/journal", "watch/layer/opencl"],
+    "watch/collector": OUTSIDE_PROCESS,
+    "watch/launcher": [*OUTSIDE_PROCESS, "watch/collector"],
+    "cli": [*LIBRARY, "page", "tokens", "instrument/spirv", "watch/launcher"],
+}
 
 # The files that stand outside the layers' folders.
 UMBRELLAS = {
@@ -39,11 +65,18 @@ PRIVATE_OUTSIDE = {
     **PUBLIC_OUTSIDE,
     "backend/metal": r"(Metal|Foundation)/.*|TargetConditionals\.h|sys/sysctl\.h",
     "record": rf"{POSIX}|(nlohmann|elfutils)/.*|(cxxabi|dwarf)\.h",
-    "tools": rf"{POSIX}|(CLI|fmt)/.*",
-    "tools/decode": r"gelf\.h",
-    "tools/layers": r"(CL|vulkan)/.*",
-    "tools/rewriter": r"(clang|llvm|nlohmann)/.*",
-    "tools/spirv": r"(spirv|spirv-tools)/.*",
+    "cli": rf"{POSIX}|(CLI|fmt|spirv)/.*",
+    "instrument": r"nlohmann/.*",
+    "instrument/opencl_c": rf"{POSIX}|(clang|llvm|fmt)/.*",
+    "instrument/spirv": r"(spirv|spirv-tools|fmt)/.*",
+    "page": r"nlohmann/.*",
+    "tokens": r"gelf\.h",
+    "watch": POSIX,
+    "watch/collector": r"fmt/.*",
+    "watch/launcher": r"fmt/.*",
+    "watch/layer/opencl": r"CL/.*",
+    "watch/layer/vulkan": r"vulkan/.*",
+    "watch/trial": r"CL/.*",
     "python": rf"{POSIX}|(nanobind|dlpack|internal)/.*|(Python|frameobject|patchlevel|pyconfig)\.h",
 }
 STANDARD_C = r"(assert|errno|float|inttypes|limits|math|std(arg|bool|def|int|io|lib)|string)\.h"
@@ -69,9 +102,9 @@ def inner(path):
 
 
 def part_of(path):
-    """Such as "core", "backend/cuda" or "tools/run"."""
-    words = UMBRELLAS.get(inner(path), inner(path)).split("/")
-    return "/".join(words[:2]) if words[0] in ("backend", "tools") else words[0]
+    """Such as "core", "backend/cuda" or "watch/collector". Empty if it is in none."""
+    place = UMBRELLAS.get(inner(path), inner(path)) + "/"
+    return max((part for part in USES if place.startswith(part + "/")), key=len, default="")
 
 
 def layer_of(path):
@@ -88,16 +121,14 @@ def resolve(root, path, bracket, name):
 
 
 def judge_own(path, used):
-    user, owner = layer_of(path), layer_of(used)
+    user, owner = part_of(path), part_of(used)
     if path.startswith("include/") and not used.startswith("include/"):
         return "a public header may not use a private one"
-    if owner not in LAYERS:
+    if not owner:
         return "that is in no layer"
-    if LAYERS.index(owner) > LAYERS.index(user) or (user, owner) in APART:
-        return f"{user} may not use {owner}"
-    if user == owner == "backend" and part_of(path) != part_of(used):
-        return f"{part_of(path)} may not use {part_of(used)}"
-    return None
+    if owner in (user, *USES[user]) or (layer_of(used) == "backend" and "backend" in USES[user]):
+        return None
+    return f"{user} may not use {owner}"
 
 
 def judge_outside(path, name):
@@ -115,7 +146,7 @@ def judge_outside(path, name):
 
 
 def check_includes(root, path):
-    if layer_of(path) not in LAYERS:
+    if not part_of(path):
         yield f"{path}: it is in no layer"
         return
     for number, line in enumerate((root / path).read_text("utf-8").splitlines(), 1):

@@ -8,7 +8,13 @@ from pathlib import Path
 
 CHECK = Path(__file__).with_name("check.py")
 PUBLIC = "include/plainfault"
-PRIVATE_HEADERS = ["src/memory/array.hpp", "src/text/size.hpp", "src/backend/cuda/status.hpp"]
+PRIVATE_HEADERS = [
+    f"src/{name}.hpp"
+    for name in (
+        *("memory/array", "backend/cuda/status", "watch/journal/events", "watch/collector/code"),
+        *("watch/layer/journal", "watch/layer/opencl/ask", "instrument/opencl_c/writer"),
+    )
+]
 
 BROKEN_INCLUDES = [
     (f"{PUBLIC}/kernel/a.h", "<plainfault/core/text.hpp>", "kernel may not use core"),
@@ -16,14 +22,31 @@ BROKEN_INCLUDES = [
     ("src/fault/a.cpp", '"memory/array.hpp"', "fault may not use memory"),
     ("src/fault/a.cpp", "<memory/array.hpp>", "fault may not use memory"),
     ("src/fault/a.cpp", '"../memory/array.hpp"', "fault may not use memory"),
-    ("src/memory/a.cpp", "<plainfault/cpu.hpp>", "memory may not use backend"),
-    ("src/backend/cpu/a.cpp", "<plainfault/record.hpp>", "backend may not use record"),
+    ("src/memory/a.cpp", "<plainfault/cpu.hpp>", "memory may not use backend/cpu"),
+    ("src/backend/cpu/a.cpp", "<plainfault/record.hpp>", "backend/cpu may not use record"),
     (
         "src/backend/metal/a.mm",
         '"backend/cuda/status.hpp"',
         "backend/metal may not use backend/cuda",
     ),
-    ("python/bindings/a.cpp", '"text/size.hpp"', "python may not use tools"),
+    *(
+        (
+            f"{'' if user == 'python' else 'src/'}{user}/a.cpp",
+            f'"{used}/{file}.hpp"',
+            f"{user} may not use {used}",
+        )
+        for user, used, file in [
+            ("python", "watch/journal", "events"),
+            ("watch/layer", "watch/collector", "code"),
+            ("watch/layer/opencl", "instrument/opencl_c", "writer"),
+            ("watch/layer/vulkan", "watch/layer/opencl", "ask"),
+            ("watch/layer/checks", "watch/layer/opencl", "ask"),
+            ("watch/collector", "watch/layer", "journal"),
+            ("instrument", "watch/journal", "events"),
+        ]
+    ),
+    ("src/watch/layer/a.cpp", "<CLI/CLI.hpp>", "watch/layer may not depend on it"),
+    ("src/watch/collector/a.cpp", "<CLI/CLI.hpp>", "watch/collector may not depend on it"),
     ("src/memory/a.cpp", "<plainfault/extras.hpp>", "that is in no layer"),
     (f"{PUBLIC}/memory/a.hpp", '"memory/array.hpp"', "a public header may not use a private one"),
     (
@@ -35,7 +58,7 @@ BROKEN_INCLUDES = [
     ("src/memory/a.cpp", "<unistd.h>", "memory may not depend on it"),
     ("src/fault/a.cpp", '"fmt/format.h"', "fault may not depend on it"),
     ("src/backend/opencl/a.cpp", "<vulkan/vulkan.h>", "backend/opencl may not depend on it"),
-    ("src/tools/layers/a.cpp", "<clang/AST/Expr.h>", "tools/layers may not depend on it"),
+    ("src/watch/layer/a.cpp", "<clang/AST/Expr.h>", "watch/layer may not depend on it"),
     ("python/bindings/a.cpp", "<torch/extension.h>", "python may not depend on it"),
     (f"{PUBLIC}/core/a.hpp", "<vector>", "core must do without a heap, threads and stdio"),
     ("src/core/a.cpp", "<stdio.h>", "core must do without a heap, threads and stdio"),

@@ -41,8 +41,8 @@ TEST_P(Release, ProfileKeepsEveryValue) {
 }
 
 TEST_P(Release, TokenLogDecodesToWhatTheFirmwareSaysInText) {
-  const tools::SiteTable sites(tools::read_token_section(sample("firmware.elf")));
-  tools::LogFilter filter(sites);
+  const tokens::SiteTable sites(tokens::read_token_section(sample("firmware.elf")));
+  tokens::LogFilter filter(sites);
   const std::string log = contents(sample("firmware.log"));
   ASSERT_THAT(log, testing::HasSubstr("@pf"));
   const std::string most = filter.feed(log);
@@ -52,7 +52,7 @@ TEST_P(Release, TokenLogDecodesToWhatTheFirmwareSaysInText) {
 
 // In suppressed.json, each rule has a fault that only it covers, and one that it just misses.
 TEST_P(Release, SuppressionsCoverTheSameFaults) {
-  bounds::Suppressions suppressions;
+  watch::Suppressions suppressions;
   suppressions.load(sample("suppressions.txt"));
   const Record record = load_record(sample("suppressed.json"));
   ASSERT_FALSE(record.faults.empty());

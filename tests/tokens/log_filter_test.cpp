@@ -11,7 +11,7 @@
 #include <random>
 #include <sstream>
 
-namespace plainfault::tools {
+namespace plainfault::tokens {
 namespace {
 
 std::string sample(const std::string& name) {
@@ -175,4 +175,4 @@ TEST_F(Log, ADamagedTableNeverGivesAWrongMessage) {
 }
 
 }  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::tokens

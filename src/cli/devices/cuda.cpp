@@ -1,16 +1,12 @@
-#include "cli/devices/lister.hpp"
-
 #include <plainfault/backend/cuda/device.hpp>
 
-namespace plainfault::tools {
-namespace {
+#include "cli/devices/lister.hpp"
 
-const DeviceLister lister("cuda", [] {
-  std::vector<DeviceProfile> devices(static_cast<std::size_t>(cuda::device_count()));
-  int number = 0;
-  for (DeviceProfile& device : devices) device = cuda::profile(number++);
-  return devices;
-});
+namespace plainfault::cli {
 
-}  // namespace
-}  // namespace plainfault::tools
+void plainfault_list_cuda(std::vector<DeviceProfile>& found) {
+  for (int number = 0; number < cuda::device_count(); ++number)
+    found.push_back(cuda::profile(number));
+}
+
+}  // namespace plainfault::cli

@@ -1,3 +1,5 @@
+// How `plainfault devices` asks each API. With no device, a function gives nothing, or throws an
+// exception that says why.
 #pragma once
 
 #include <plainfault/memory/limits.hpp>
@@ -6,20 +8,19 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::tools {
+namespace plainfault::cli {
 
-/// Gives an API's devices. With none it gives nothing, or throws an exception that says why.
-using ListDevices = std::vector<DeviceProfile> (*)();
+using ListDevices = void (*)(std::vector<DeviceProfile>& found);
 
-inline std::map<std::string, ListDevices>& device_listers() {
-  static std::map<std::string, ListDevices> by_api;
-  return by_api;
+// These have C's linkage, so that they can be looked up in a module.
+extern "C" {
+void plainfault_list_cuda(std::vector<DeviceProfile>& found);
+void plainfault_list_metal(std::vector<DeviceProfile>& found);
+void plainfault_list_opencl(std::vector<DeviceProfile>& found);
+void plainfault_list_vulkan(std::vector<DeviceProfile>& found);
 }
 
-/// Defining one at namespace scope, in a source file of the program, enrols an API in
-/// `plainfault devices`. `api` is in lower case, such as "opencl".
-struct DeviceLister {
-  DeviceLister(const char* api, ListDevices list) { device_listers()[api] = list; }
-};
+/// By the API's name in lower case.
+[[nodiscard]] const std::map<std::string, ListDevices>& device_listers();
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

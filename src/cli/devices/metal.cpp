@@ -1,17 +1,11 @@
-#include "cli/devices/lister.hpp"
-
 #include <plainfault/backend/metal/device.hpp>
 
-namespace plainfault::tools {
-namespace {
+#include "cli/devices/lister.hpp"
 
-std::vector<DeviceProfile> list_devices() {
-  std::vector<DeviceProfile> profiles;
-  for (const auto& device : metal::devices()) profiles.push_back(metal::profile(device.get()));
-  return profiles;
+namespace plainfault::cli {
+
+void plainfault_list_metal(std::vector<DeviceProfile>& found) {
+  for (const auto& device : metal::devices()) found.push_back(metal::profile(device.get()));
 }
 
-const DeviceLister lister("metal", list_devices);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

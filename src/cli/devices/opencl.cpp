@@ -2,14 +2,10 @@
 
 #include "cli/devices/lister.hpp"
 
-namespace plainfault::tools {
-namespace {
+namespace plainfault::cli {
 
-const DeviceLister lister("opencl", [] {
-  std::vector<DeviceProfile> profiles;
-  for (cl_device_id device : opencl::devices()) profiles.push_back(opencl::profile(device));
-  return profiles;
-});
+void plainfault_list_opencl(std::vector<DeviceProfile>& found) {
+  for (cl_device_id device : opencl::devices()) found.push_back(opencl::profile(device));
+}
 
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

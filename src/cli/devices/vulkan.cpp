@@ -1,22 +1,15 @@
-#include "cli/devices/lister.hpp"
-
 #include <plainfault/backend/vulkan/device.hpp>
 
 #include "backend/vulkan/instance.hpp"
+#include "cli/devices/lister.hpp"
 
-namespace plainfault::tools {
-namespace {
+namespace plainfault::cli {
 
-std::vector<DeviceProfile> list() {
+void plainfault_list_vulkan(std::vector<DeviceProfile>& found) {
   const auto instance = vulkan::detail::make_instance();
-  std::vector<DeviceProfile> profiles;
   for (VkPhysicalDevice device : vulkan::detail::physical_devices(instance.get())) {
-    profiles.push_back(vulkan::profile(device));
+    found.push_back(vulkan::profile(device));
   }
-  return profiles;
 }
 
-const DeviceLister lister("vulkan", list);
-
-}  // namespace
-}  // namespace plainfault::tools
+}  // namespace plainfault::cli

@@ -2,15 +2,16 @@
 
 #include <plainfault/record/record.hpp>
 
-#include "watch/journal/finding.hpp"
+#include "watch/journal/events.hpp"
 
-namespace plainfault::bounds {
+namespace plainfault::watch {
 
-/// `stacks` has the launch's, and then the allocation's if the object is a buffer.
-RecordedFault describe(const rewriter::Finding& fault,
-                       const std::vector<std::vector<Frame>>& stacks);
+/// The frames are those that launched the kernel and made its buffer, where they are known.
+[[nodiscard]] RecordedFault describe(const journal::BadAccess& fault,
+                                     const std::optional<Frame>& launched,
+                                     const std::optional<Frame>& allocated);
 
-/// `"a", "b" and 3 more` for the driver's list "a;b;c;d;e".
-std::string kernels_text(const std::string& names);
+/// Such as `"a", "b" and 3 more`.
+[[nodiscard]] std::string kernels_text(const std::vector<std::string>& names);
 
-}  // namespace plainfault::bounds
+}  // namespace plainfault::watch

@@ -6,7 +6,7 @@
 
 #include "record/offline_tracer.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 namespace fs = std::filesystem;
@@ -21,7 +21,8 @@ bool starts_with(std::string_view text, std::initializer_list<std::string_view> 
                      [&](std::string_view prefix) { return text.rfind(prefix, 0) == 0; });
 }
 
-/// Whether the frame is in the C++ bindings of an API, or in the standard library.
+}  // namespace
+
 bool is_wrapper(const Frame& frame) {
   for (const char* folder :
        {"/CL/opencl.hpp", "/CL/cl2.hpp", "/CL/cl.hpp", "/vulkan/vulkan", "/include/c++/"}) {
@@ -29,8 +30,6 @@ bool is_wrapper(const Frame& frame) {
   }
   return starts_with(frame.function, {"cl::", "vk::"});
 }
-
-}  // namespace
 
 Code::Code(const char* opencl_layers) {
   number_of("");
@@ -83,60 +82,33 @@ std::size_t Code::capture(std::uint64_t* places) const noexcept {
   return current.size();
 }
 
-/// Calls `take(frame)` for those that a user should see, until it gives false.
-template <class Take>
-void Code::for_each_frame(ListView<std::uint64_t> places, Take take) const {
+std::uint64_t Code::place(std::uint64_t file, std::uint64_t offset) {
+  return file << offset_bits | (offset & offset_mask);
+}
+
+Code::Role Code::role_of(std::uint64_t place) const { return files_[place >> offset_bits].role; }
+
+std::vector<Frame> Code::frames(ListView<std::uint64_t> places) const {
   // In a stripped library, the first function with a name says more than the ones that it called.
   const auto file_of = [](std::uint64_t place) { return place >> offset_bits; };
   const std::uint64_t* first = std::find_if(places.begin(), places.end(), [&](std::uint64_t place) {
     return file_of(place) != file_of(places[0]) || !frames_at(place).back().function.empty();
   });
   if (first == places.end() || file_of(*first) != file_of(places[0])) first = places.begin();
-  bool leading = true;
+  std::vector<Frame> shown;
   for (; first != places.end(); ++first) {
     for (Frame& frame : frames_at(*first)) {
-      leading = leading && is_wrapper(frame);
-      if (!leading && !take(std::move(frame))) return;
+      if (!shown.empty() || !is_wrapper(frame)) shown.push_back(std::move(frame));
     }
   }
-}
-
-std::vector<Frame> Code::resolve(ListView<std::uint64_t> places) const {
-  std::vector<Frame> shown;
-  if (deferring) {
-    for (const std::uint64_t place : places) shown.push_back({{}, {}, 0, {}, place});
-    return shown;
-  }
-  for_each_frame(places, [&](Frame frame) {
-    shown.push_back(std::move(frame));
-    return true;
-  });
   return shown;
 }
 
-Caller Code::caller(ListView<std::uint64_t> places) const {
-  // An interpreter's source lines are not the user's.
-  const auto* end = std::find_if(places.begin(), places.end(), [&](const std::uint64_t& place) {
-    return &place != places.begin() && files_[place >> offset_bits].role != Role::user;
-  });
-  Caller found;
-  bool first = true;
-  bool placed = false;
-  for_each_frame({places.begin(), static_cast<std::size_t>(end - places.begin())},
-                 [&](Frame frame) {
-                   const bool has_source = !frame.file.empty() && !is_wrapper(frame);
-                   if (std::exchange(first, false)) {
-                     found.innermost = std::move(frame);
-                   } else if (has_source && !placed) {
-                     found.with_source = std::move(frame);
-                     found.outer.clear();
-                   } else if (!is_wrapper(frame)) {
-                     found.outer.push_back(std::move(frame));
-                   }
-                   placed = placed || has_source;
-                   return true;
-                 });
-  return found;
+std::vector<Frame> Code::resolve(ListView<std::uint64_t> places) const {
+  if (!deferring) return frames(places);
+  std::vector<Frame> deferred;
+  for (const std::uint64_t place : places) deferred.push_back({{}, {}, 0, {}, place});
+  return deferred;
 }
 
 std::vector<std::uint64_t> Code::places_of(const std::vector<Frame>& deferred) {
@@ -146,31 +118,4 @@ std::vector<std::uint64_t> Code::places_of(const std::vector<Frame>& deferred) {
   return places;
 }
 
-void AddressSpace::add(const journal::CodeFound& found) {
-  auto overlapping = by_end_.upper_bound(found.start);
-  while (overlapping != by_end_.end() && overlapping->second.start < found.end) {
-    overlapping = by_end_.erase(overlapping);
-  }
-  by_end_[found.end] = {found.start, found.bias, code_.number_of(found.path)};
-}
-
-void AddressSpace::translate(journal::Stack& stack) const {
-  using Role = Code::Role;
-  std::uint32_t kept = 0;
-  for (const std::uint64_t address : stack) {
-    const auto range = by_end_.upper_bound(address);
-    const bool known = range != by_end_.end() && range->second.start <= address;
-    const Range in = known ? range->second : Range{};
-    if (code_.files_[in.file].role == Role::hidden) continue;
-    stack.addresses[kept++] = in.file << offset_bits | ((address - in.bias) & offset_mask);
-  }
-  const auto in_c_library = [&](std::uint32_t index) {
-    return code_.files_[stack.addresses[index] >> offset_bits].role == Role::c_library;
-  };
-  // The main thread begins in the program's _start, which calls the C library.
-  if (kept > 2 && stack.size < journal::Stack::capacity && in_c_library(kept - 2)) --kept;
-  while (kept > 1 && in_c_library(kept - 1)) --kept;
-  stack.size = std::min<std::uint32_t>(kept, max_stack_frames);
-}
-
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

@@ -4,27 +4,15 @@
 
 #include "watch/collector/options.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
-/// The process that keeps the ledgers, prints and saves. It is apart from both the program and the
-/// wrapper, in a session of its own, so it finishes the record whichever of them is killed.
-class Collector {
- public:
-  /// Forks it, and sets the variable by which layers find it. Signals must be blocked.
-  explicit Collector(const RunOptions& options);
-  Collector(const Collector&) = delete;
-  Collector& operator=(const Collector&) = delete;
-  ~Collector();
+/// Whether an output can be written only once.
+[[nodiscard]] bool is_stream(const std::string& output);
 
-  void program_started(pid_t program);
+/// All that the collector does. It reads the rings that are offered on `socket` with `secret`,
+/// until `news` gives the program's status or closes. Then it prints the summary, and saves the
+/// record. Gives whether a fault should fail the run.
+[[nodiscard]] bool collect(const RunOptions& options, int socket, const std::string& secret,
+                           pid_t program, int news);
 
-  /// Waits for the summary and the record, and gives whether a fault should fail the run.
-  [[nodiscard]] bool program_ended(int status);
-
- private:
-  pid_t pid_ = 0;
-  int news_ = -1;
-  bool started_ = false;
-};
-
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

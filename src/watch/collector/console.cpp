@@ -5,7 +5,7 @@
 
 #include "memory/phrases.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 void Console::allocation_failed(const MemoryFault& fault, std::string_view message,
                                 ListView<std::uint64_t> stack, std::string_view process) {
@@ -47,4 +47,4 @@ void Console::print_error(std::string_view message, std::string_view process) {
 
 void Console::print(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

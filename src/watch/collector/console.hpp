@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// Prints failures as they happen, and folds their repeats, across all processes.
 class Console {
@@ -29,4 +29,4 @@ class Console {
   std::uint64_t shown_ = 0;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

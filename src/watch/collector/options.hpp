@@ -5,7 +5,10 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::tools {
+#include "watch/collector/suppressions.hpp"
+#include "watch/journal/ring.hpp"
+
+namespace plainfault::watch {
 
 /// What the user asked of `plainfault run`.
 struct RunOptions {
@@ -15,8 +18,18 @@ struct RunOptions {
   std::uint64_t memory_limit = 0;
   DeviceProfile profile;
   std::uint64_t fail_allocation = 0;
+  journal::Checking checking;
+  Suppressions suppressions;
   int fault_status = 1;
   bool quiet = false;
+
+  /// The launcher adds these, for the summary of a run that saw none of them.
+  struct Watched {
+    std::string name;
+    bool is_built;
+    std::string driver_tool;
+  };
+  std::vector<Watched> apis;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

@@ -4,10 +4,9 @@
 #include <plainfault/core/format.hpp>
 
 #include "memory/limit_fields.hpp"
-#include "watch/collector/extension.hpp"
 #include "watch/journal/codec.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 using namespace journal;
@@ -35,6 +34,7 @@ Process::Process(Run& run, pid_t pid, int ring_id, Ring* ring)
   budget.budget_bytes = run.options.memory_limit;
   ring->pretence = {memory::tighter(run.options.profile.limits, budget),
                     run.options.fail_allocation};
+  ring->checking = run.options.checking;
   ring->accepted = 1;
   ring->announce_progress();
 }
@@ -88,7 +88,9 @@ void Process::take(double seconds, Event& event) {
       Overloaded{[&](Started& started) { return program_ = started.name, false; },
                  [&](CodeFound& code) { return addresses_.add(code), false; },
                  [&](DeviceFound& device) { return add_device(device), false; },
-                 [&](journal::Note& note) { return pass_on(seconds, note), false; },
+                 [&](ProgramBuilt& built) { return run_.accesses.take(built), false; },
+                 [&](Gap& gap) { return run_.accesses.take(gap), false; },
+                 [&](BadAccess& access) { return add_access(access), false; },
                  [&](Named& named) { return !name_pending(named); },
                  [&](Allocated& made) { return addresses_.translate(made.wanted.stack), true; },
                  [&](Failed& failed) {
@@ -151,16 +153,11 @@ void Process::add_device(const DeviceFound& device) {
                        });
 }
 
-void Process::pass_on(double seconds, journal::Note& note) {
-  for (Extension* extension : Extension::all()) {
-    if (extension->name() != note.extension) continue;
-    tools::Note given{pid_, name(), seconds, note.payload, {}};
-    for (Stack& stack : note.stacks) {
-      addresses_.translate(stack);
-      given.stacks.push_back(run_.code.resolve({stack.addresses, stack.size}));
-    }
-    const std::string message = extension->receive(given);
-    if (!message.empty()) Console::print_error(message, name_if_child());
+void Process::add_access(BadAccess& access) {
+  addresses_.translate(access.launched);
+  addresses_.translate(access.allocated);
+  if (const RecordedFault* fault = run_.accesses.take(access, run_.code, name())) {
+    Console::print_error(fault->message + '\n' + fault->details, name_if_child());
   }
 }
 
@@ -187,4 +184,4 @@ std::string Process::name() const {
 
 std::string Process::name_if_child() const { return is_program() ? "" : name(); }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

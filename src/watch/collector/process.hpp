@@ -2,11 +2,13 @@
 
 #include <deque>
 
+#include "watch/collector/accesses.hpp"
+#include "watch/collector/address_space.hpp"
 #include "watch/collector/console.hpp"
 #include "watch/collector/replay.hpp"
 #include "watch/journal/ring.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// What the processes of a run share.
 struct Run {
@@ -16,6 +18,7 @@ struct Run {
   std::int64_t start = journal::now();
   pid_t program = 0;
   std::string host;
+  Accesses accesses{options.suppressions};
   bool injected = false;  ///< Whether --fail-allocation has failed one.
 };
 
@@ -58,7 +61,7 @@ class Process {
   void play_pending(std::size_t keep);
   void play(double seconds, const journal::Event& event);
   void add_device(const journal::DeviceFound& device);
-  void pass_on(double seconds, journal::Note& note);
+  void add_access(journal::BadAccess& access);
   void lose(const char* reason);
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string name_if_child() const;
@@ -77,4 +80,4 @@ class Process {
   std::deque<Pending> pending_;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

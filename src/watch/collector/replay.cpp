@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-namespace plainfault::tools {
+#include "watch/collector/caller.hpp"
+
+namespace plainfault::watch {
 namespace {
 
 Request request_of(const journal::Wanted& wanted) {
@@ -140,12 +142,11 @@ void Replay::add_to(Record& record, const std::string& process) const {
     RecordedFault& fault = record.faults[index];
     const auto found = failures_.find(fault.seconds.value_or(-1));
     if (found == failures_.end()) continue;
-    const Caller caller = code_.caller(found->second.stack);
-    const Frame& frame = caller.with_source ? *caller.with_source : caller.innermost;
+    const Frame frame = caller_of(code_, found->second.stack).frame();
     fault.file = frame.file;
     fault.function = frame.function;
     if (!frame.file.empty()) fault.line = frame.line;
   }
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

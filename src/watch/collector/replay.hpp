@@ -8,7 +8,7 @@
 #include "watch/collector/code.hpp"
 #include "watch/collector/options.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// One device of one process: its events, played into a ledger.
 class Replay {
@@ -61,4 +61,4 @@ class Replay {
   std::map<double, Failure> failures_;  ///< By the time that each first happened.
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

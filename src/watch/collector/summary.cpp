@@ -1,5 +1,6 @@
 #include "watch/collector/summary.hpp"
 
+#include <fmt/format.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -8,28 +9,39 @@
 #include "memory/callers.hpp"
 #include "memory/largest.hpp"
 #include "memory/phrases.hpp"
+#include "watch/collector/caller.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 using memory::count_text;
 using memory::start_line;
 using Site = MemorySnapshot::Site;
 
-constexpr const char* nothing_seen =
-    "plainfault: saw no OpenCL or Vulkan call. That can be because the program\n"
-    "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU\n"
-    "  - found no OpenCL driver (try clinfo) or no Vulkan driver (try vulkaninfo)\n"
-    "  - links to a driver directly, or finds by itself an OpenCL loader without layers, as "
-    "NVIDIA's is\n"
-    "  - clears its environment, is setuid or 32-bit, or works in a container or a server\n"
-#ifndef PLAINFAULT_OPENCL_LAYER
-    "  - uses OpenCL, which this plainfault was built without\n"
-#endif
-#ifndef PLAINFAULT_VULKAN_LAYER
-    "  - uses Vulkan, which this plainfault was built without\n"
-#endif
-    ;
+std::string either(const RunOptions& options, const char* format) {
+  std::string text;
+  for (const RunOptions::Watched& api : options.apis) {
+    if (!text.empty()) text += " or ";
+    text += fmt::format(format, api.name, api.driver_tool);
+  }
+  return text;
+}
+
+std::string nothing_seen(const RunOptions& options) {
+  std::string text = fmt::format(
+      "plainfault: saw no {} call. That can be because the program\n"
+      "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU\n"
+      "  - found {}\n"
+      "  - links to a driver directly, or finds by itself an OpenCL loader without layers, as "
+      "NVIDIA's is\n"
+      "  - clears its environment, is setuid or 32-bit, or works in a container or a server\n",
+      either(options, "{}"), either(options, "no {} driver (try {})"));
+  for (const RunOptions::Watched& api : options.apis) {
+    if (!api.is_built)
+      text += "  - uses " + api.name + ", which this plainfault was built without\n";
+  }
+  return text;
+}
 
 /// The sites that have one label, and differ in no frame of the user's.
 struct Line {
@@ -39,7 +51,7 @@ struct Line {
 };
 
 memory::Callers::Frames frames_of(const Site& site, const Code& code) {
-  const Caller caller = code.caller(Code::places_of(site.stack));
+  const Caller caller = caller_of(code, Code::places_of(site.stack));
   if (caller.innermost.offset == 0) return {};
   memory::Callers::Frames frames = {frame_text(caller.innermost)};
   if (caller.with_source) frames[0] += " under " + frame_text(*caller.with_source);
@@ -122,7 +134,8 @@ void write_ledger(std::string& out, const RecordedLedger& ledger, const Code& co
 
 }  // namespace
 
-std::string memory_summary(const Record& record, const Code& code, const Ending& ending) {
+std::string memory_summary(const RunOptions& options, const Record& record, const Code& code,
+                           const Ending& ending) {
   std::string out;
   if (!ending.status) {
     out += "plainfault: was killed, and so was the program\n";
@@ -136,7 +149,7 @@ std::string memory_summary(const Record& record, const Code& code, const Ending&
               "plainfault: runs inside this one, which keep their own options and reports: {}\n",
               {ending.inner_runs});
   }
-  if (ending.processes == 0) return ending.inner_runs != 0 ? out : out + nothing_seen;
+  if (ending.processes == 0) return ending.inner_runs != 0 ? out : out + nothing_seen(options);
 
   memory::Largest<const RecordedLedger*, 4> largest;
   std::uint64_t used = 0;
@@ -145,7 +158,7 @@ std::string memory_summary(const Record& record, const Code& code, const Ending&
     used += ledger.totals.peak.bytes != 0 ? 1 : 0;
   }
   if (used == 0 && record.faults.empty())
-    out += "plainfault: the program used OpenCL or Vulkan, and allocated nothing\n";
+    out += "plainfault: the program used " + either(options, "{}") + ", and allocated nothing\n";
   for (const RecordedLedger* ledger : largest) write_ledger(out, *ledger, code, ending);
   if (used > largest.size()) {
     format_to(out, "plainfault: processes or devices with lower peaks: {}; --output lists them\n",
@@ -162,4 +175,4 @@ std::string memory_summary(const Record& record, const Code& code, const Ending&
   return out;
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

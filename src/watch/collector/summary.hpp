@@ -5,8 +5,9 @@
 #include <set>
 
 #include "watch/collector/code.hpp"
+#include "watch/collector/options.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// How a run ended.
 struct Ending {
@@ -20,7 +21,7 @@ struct Ending {
 };
 
 /// The peak, its holders and what was never freed. The record's stacks are still deferred.
-[[nodiscard]] std::string memory_summary(const Record& record, const Code& code,
-                                         const Ending& ending);
+[[nodiscard]] std::string memory_summary(const RunOptions& options, const Record& record,
+                                         const Code& code, const Ending& ending);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

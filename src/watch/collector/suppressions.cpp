@@ -10,7 +10,7 @@
 #include <fstream>
 #include <stdexcept>
 
-namespace plainfault::bounds {
+namespace plainfault::watch {
 namespace {
 
 constexpr std::size_t max_bytes = 1 << 20;
@@ -136,4 +136,4 @@ bool Suppressions::covers(const RecordedFault& fault) const {
   });
 }
 
-}  // namespace plainfault::bounds
+}  // namespace plainfault::watch

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::bounds {
+namespace plainfault::watch {
 
 /// Known faults. A rule is a line of FIELD=PATTERN pairs, all of which must match.
 class Suppressions {
@@ -20,4 +20,4 @@ class Suppressions {
   std::vector<std::map<std::string, std::string>> rules_;
 };
 
-}  // namespace plainfault::bounds
+}  // namespace plainfault::watch

@@ -3,9 +3,11 @@
 
 #include <plainfault/memory/diagnosis.hpp>
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <variant>
 #include <vector>
@@ -148,17 +150,53 @@ struct WorkDone {
   PF_EVENT_FIELDS(device)
 };
 
-/// From a module of the layer to its extension of the command.
-struct Note {
-  std::string extension;
-  std::string payload;
-  std::vector<Stack> stacks;
-  PF_EVENT_FIELDS(extension, payload, stacks)
+/// The program has built a program of kernels. It counts as checked until a Gap says otherwise.
+struct ProgramBuilt {
+  PF_EVENT_FIELDS()
+};
+
+/// Why some or all of a program's kernels run unchecked.
+struct Gap {
+  std::vector<std::string> kernels;
+  std::string reason;
+  std::uint8_t is_first = 0;  ///< Whether it is that program's first.
+  PF_EVENT_FIELDS(kernels, reason, is_first)
+};
+
+/// The accesses of one launch that were out of bounds, at one place in a kernel's source.
+struct BadAccess {
+  /// Those with one key are reported once, and their counts are added.
+  [[nodiscard]] auto key() const { return std::tuple(kernel, file, line, source, buffer, writes); }
+
+  std::string kernel;
+  std::string function;
+  std::string file;
+  std::uint32_t line = 0;
+  std::string source;  ///< The text of that line.
+  std::uint8_t writes = 0;
+
+  std::string buffer;  ///< Its name, or a description. Empty for a null pointer.
+  std::uint64_t element_size = 1;
+  std::uint64_t size = 0;   ///< Of the buffer, in bytes.
+  std::int64_t offset = 0;  ///< Of the access from the buffer's start,
+  std::uint64_t bytes = 0;  ///< and its own size.
+
+  std::uint64_t count = 0;
+  std::uint8_t count_is_exact = 1;
+  std::array<std::uint64_t, 3> thread{};
+  std::uint8_t thread_is_first = 1;
+  std::uint64_t launch = 0;
+  /// These are empty if they are not known, and in a process's repeats of a key.
+  Stack launched;
+  Stack allocated;
+  PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
+                  bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
+                  launch, launched, allocated)
 };
 
 #undef PF_EVENT_FIELDS
 
 using Event = std::variant<Started, CodeFound, DeviceFound, Allocated, Named, Released, Freed,
-                           Failed, FirstUsed, WorkFailed, WorkDone, Note>;
+                           Failed, FirstUsed, WorkFailed, WorkDone, ProgramBuilt, Gap, BadAccess>;
 
 }  // namespace plainfault::journal

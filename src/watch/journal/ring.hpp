@@ -26,6 +26,15 @@ struct Pretence {
   std::uint64_t fail_allocation = 0;
 };
 
+/// How the user wants kernels checked.
+struct Checking {
+  bool enabled = true;
+  bool proofs = true;
+  bool fast_math = false;
+  char helpers[PATH_MAX] = "";  ///< The folder of plainfault-rewriter and plainfault-trial.
+  char cache[PATH_MAX] = "";    ///< The folder for rewritten programs. Empty if there is none.
+};
+
 struct Ring {
   static constexpr std::size_t capacity = std::size_t{1} << 20;
 
@@ -48,9 +57,10 @@ struct Ring {
   // The collector writes these.
   alignas(64) std::atomic<std::uint64_t> handled;
   std::atomic<std::uint32_t> progress;
-  std::atomic<std::uint32_t> accepted;   ///< Set once `pretence` is.
+  std::atomic<std::uint32_t> accepted;   ///< Set once `pretence` and `checking` are.
   std::atomic<std::uint32_t> dismissed;  ///< The ring was damaged, and is read no more.
   Pretence pretence;
+  Checking checking;
 
   alignas(64) char bytes[capacity];
 };

@@ -12,7 +12,7 @@
 #include <system_error>
 #include <utility>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 sigset_t all_signals() {
@@ -66,7 +66,7 @@ int private_descriptor(int descriptor) {
   return moved;
 }
 
-Program::Program() {
+Child::Child() {
   const sigset_t all = all_signals();
   sigprocmask(SIG_BLOCK, &all, &mask_);
   // Were it ignored, the kernel would throw the program's status away.
@@ -74,7 +74,7 @@ Program::Program() {
   sigaction(SIGCHLD, &keep_status, &on_child_);
 }
 
-int Program::start(const std::vector<std::string>& command) {
+int Child::start(const std::vector<std::string>& command) {
   std::vector<char*> words;
   words.reserve(command.size() + 1);
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
@@ -106,7 +106,7 @@ int Program::start(const std::vector<std::string>& command) {
   return error == ENOENT ? 127 : 126;
 }
 
-int Program::wait() {
+int Child::wait() {
   const sigset_t all = all_signals();
   bool stopped = false;
   int job_stop = 0;
@@ -131,7 +131,7 @@ int Program::wait() {
   }
 }
 
-void Program::die_by(int signal) {
+void Child::die_by(int signal) {
   // A second core file could replace the program's.
   prctl(PR_SET_DUMPABLE, 0);
   std::signal(signal, SIG_DFL);
@@ -139,4 +139,4 @@ void Program::die_by(int signal) {
   _exit(128 + signal);
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

@@ -6,13 +6,13 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// Stands in for a child process, so that whoever started this one cannot tell them apart.
-class Program {
+class Child {
  public:
   /// Blocks every signal, in this process and those forked from it, so that none is missed.
-  Program();
+  Child();
 
   /// Gives 0, or a shell's exit status for a program that cannot start, having said why.
   [[nodiscard]] int start(const std::vector<std::string>& command);
@@ -40,4 +40,4 @@ void let_go_of_inherited();
 /// Moves a new descriptor past stdin, stdout and stderr, which may be closed. Throws if it is -1.
 [[nodiscard]] int private_descriptor(int descriptor);
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

@@ -5,12 +5,10 @@
 #include <cstdlib>
 #include <filesystem>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr const char* layer_file = "libplainfault_layer.so";
 
 [[noreturn]] void fail(const char* format, const fs::path& path) {
   std::string message;
@@ -30,28 +28,17 @@ void prepend(const char* name, const std::string& first) {
   setenv(name, (first + (others.empty() ? "" : ":") + others).c_str(), 1);
 }
 
-std::string find_layers() {
+std::string find_helpers(const std::string& wanted) {
   const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
   for (const char* relative : {PLAINFAULT_INSTALLED_LAYERS, "../lib/plainfault"}) {
     const fs::path folder = (programs / relative).lexically_normal();
-    if (!fs::exists(folder / layer_file)) continue;
+    if (!fs::exists(folder / wanted)) continue;
     if (folder.string().find(':') != std::string::npos) {
       fail("the loaders cannot use a layer in \"{}\", since that path has a colon", folder);
     }
     return folder;
   }
-  fail("the layer \"{}\" is missing",
-       (programs / PLAINFAULT_INSTALLED_LAYERS / layer_file).lexically_normal());
+  fail("\"{}\" is missing", (programs / PLAINFAULT_INSTALLED_LAYERS / wanted).lexically_normal());
 }
 
-void enable_layers(const std::string& folder) {
-  // The first is nearest to the driver. It is also the only one that children of the program are
-  // sure to get, since ocl-icd cuts the variable at its first colon as it reads it.
-  prepend("OPENCL_LAYERS", folder + '/' + layer_file);
-
-  // An implicit layer needs neither VK_INSTANCE_LAYERS nor VK_LAYER_PATH, which stay the user's.
-  const std::string data = variable("XDG_DATA_DIRS", "/usr/local/share:/usr/share") + ':' + folder;
-  setenv("XDG_DATA_DIRS", data.c_str(), 1);
-}
-
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

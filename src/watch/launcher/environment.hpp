@@ -2,7 +2,9 @@
 
 #include <string>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
+
+inline constexpr char layer_file[] = "libplainfault_layer.so";
 
 /// The value of an environment variable, or `fallback` if it is unset or empty.
 [[nodiscard]] std::string variable(const char* name, const char* fallback);
@@ -10,10 +12,8 @@ namespace plainfault::tools {
 /// Puts `first` at the front of a variable that is a list with colons.
 void prepend(const char* name, const std::string& first);
 
-/// The folder that holds the layer, found from this program's own file. Throws if it is missing.
-[[nodiscard]] std::string find_layers();
+/// The folder of the layer and the command's other parts, found from the command's own file. Throws
+/// if it lacks `wanted`.
+[[nodiscard]] std::string find_helpers(const std::string& wanted);
 
-/// Sets the variables that make the loaders of child processes load the layer.
-void enable_layers(const std::string& folder);
-
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

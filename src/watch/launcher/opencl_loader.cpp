@@ -15,7 +15,7 @@
 
 #include "watch/launcher/environment.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 namespace {
 
 namespace fs = std::filesystem;
@@ -148,4 +148,4 @@ LoaderSwap::~LoaderSwap() {
   if (!folder_.empty()) fs::remove_all(folder_, ignored);
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

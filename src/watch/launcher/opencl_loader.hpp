@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <string>
 
-namespace plainfault::tools {
+namespace plainfault::watch {
 
 /// NVIDIA's OpenCL loader ignores layers. If `program` would get such a loader, child processes get
 /// the system's in its place for as long as this object lives. Where that cannot be done, it says
@@ -20,4 +20,4 @@ class LoaderSwap {
   std::filesystem::path folder_;
 };
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::watch

@@ -18,10 +18,10 @@ target_link_options(plainfault_layer PRIVATE
 if(TARGET plainfault::opencl)
   find_package(OpenCL REQUIRED)
   target_sources(plainfault_layer PRIVATE
-    checks/cache.cpp checks/helper.cpp checks/rewriter.cpp
-    opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/objects.cpp opencl/work.cpp
-    opencl/checked/channels.cpp opencl/checked/faults.cpp opencl/checked/kernel_calls.cpp
-    opencl/checked/macros.cpp opencl/checked/module.cpp opencl/checked/program_calls.cpp
+    checks/cache.cpp checks/coverage.cpp checks/helper.cpp checks/rewriter.cpp
+    opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/kernels.cpp opencl/objects.cpp
+    opencl/work.cpp opencl/checked/channels.cpp opencl/checked/faults.cpp
+    opencl/checked/kernel_calls.cpp opencl/checked/macros.cpp opencl/checked/program_calls.cpp
     opencl/checked/trial.cpp opencl/checked/twin_kernel.cpp opencl/checked/twin_program.cpp
     opencl/checked/waits.cpp "${PROJECT_SOURCE_DIR}/src/backend/opencl/status.cpp")
   target_include_directories(plainfault_layer SYSTEM PRIVATE ${OpenCL_INCLUDE_DIRS})

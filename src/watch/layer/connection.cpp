@@ -43,6 +43,7 @@ bool Connection::open() noexcept {
     return false;
   }
   pretence_ = ring_->pretence;
+  checking_ = ring_->checking;
   open_ = true;
   return true;
 }

@@ -21,6 +21,7 @@ class Connection {
 
   [[nodiscard]] bool is_open() const { return open_.load(std::memory_order_relaxed); }
   [[nodiscard]] const journal::Pretence& pretence() const { return pretence_; }
+  [[nodiscard]] const journal::Checking& checking() const { return checking_; }
 
   /// Waits if the ring is full. An event larger than the ring is dropped.
   template <class Kind>
@@ -53,6 +54,7 @@ class Connection {
   sockaddr_un collector_{};
   journal::Hello hello_{};
   journal::Pretence pretence_;
+  journal::Checking checking_;
 };
 
 }  // namespace plainfault::layers

@@ -67,6 +67,8 @@ bool watched() noexcept {
 
 const journal::Pretence& pretence() noexcept { return state().connection.pretence(); }
 
+const journal::Checking& checking() noexcept { return state().connection.checking(); }
+
 Stack capture_stack() noexcept {
   static const record::Backtrace backtrace = record::quickest_backtrace();
   void* addresses[Stack::capacity];
@@ -76,17 +78,6 @@ Stack capture_stack() noexcept {
     stack.addresses[index] = reinterpret_cast<std::uintptr_t>(addresses[index]);
   }
   return stack;
-}
-
-void send_note(std::string_view extension, std::string_view payload,
-               ListView<Stack> stacks) noexcept {
-  if_heap_allows([&] {
-    journal::Note note{
-        std::string(extension), std::string(payload), {stacks.begin(), stacks.end()}};
-    Journal journal;
-    for (const Stack& stack : stacks) journal.describe(stack);
-    journal.write(note);
-  });
 }
 
 void flush_journal() noexcept { state().connection.flush(); }

@@ -16,11 +16,6 @@ bool watched() noexcept;
 /// The calling thread's stack. The command hides the frames of layers and loaders.
 [[nodiscard]] Stack capture_stack() noexcept;
 
-/// Sends `payload`, of less than 1 MiB, to the tools::Extension of that name. Once this returns,
-/// the note survives any death of the process.
-void send_note(std::string_view extension, std::string_view payload,
-               ListView<Stack> stacks = {}) noexcept;
-
 /// Waits until the command has acted on all that was sent, so that what it prints comes before
 /// whatever the program prints next.
 void flush_journal() noexcept;
@@ -34,6 +29,13 @@ void if_heap_allows(Work work) noexcept {
   } catch (const std::bad_alloc&) {
     return;
   }
+}
+
+/// An object that is never destroyed: a program may call a driver from its own static destructors.
+template <class Object>
+Object& lasting() {
+  static auto* const object = new Object;
+  return *object;
 }
 
 /// The sole use of the journal, so that a decision and its event keep their order. Never call a
@@ -60,5 +62,8 @@ class Journal {
 
 /// The smaller device that the user asked for. Needs watched().
 [[nodiscard]] const journal::Pretence& pretence() noexcept;
+
+/// How the user wants kernels checked. Needs watched().
+[[nodiscard]] const journal::Checking& checking() noexcept;
 
 }  // namespace plainfault::layers

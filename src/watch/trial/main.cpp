@@ -9,8 +9,8 @@
 #include <iostream>
 #include <iterator>
 
+#include "watch/journal/trial_steps.hpp"
 #include "watch/layer/opencl/ask.hpp"
-#include "watch/trial/steps.hpp"
 
 namespace {
 

@@ -17,7 +17,8 @@ TEST(MetalInCpp, StreamTakesAMetalCppPointer) {
 }
 
 TEST(MetalInCpp, EachDeviceIsListedWithItsLimits) {
-  const std::vector<DeviceProfile> profiles = tools::device_listers().at("metal")();
+  std::vector<DeviceProfile> profiles;
+  cli::plainfault_list_metal(profiles);
   ASSERT_EQ(profiles.size(), devices().size());
   for (const DeviceProfile& device : profiles) {
     EXPECT_FALSE(device.name.empty());

@@ -9,7 +9,9 @@
 #include <fstream>
 #include <map>
 
-#include "watch/journal/settings.hpp"
+#include "watch/layer/checks/helper.hpp"
+#include "watch/layer/checks/rewriter.hpp"
+#include "watch/layer/journal.hpp"
 
 namespace plainfault::bounds {
 namespace {
@@ -21,21 +23,21 @@ constexpr char extension[] = ".rewritten";
 // Another build of the rewriter has other entries.
 fs::path path_of(std::string_view key) {
   struct stat rewriter {};
-  stat(settings.rewriter, &rewriter);
+  stat(helper_file(rewriter_name).c_str(), &rewriter);
   std::string name;
   for (const std::uint64_t part : {std::hash<std::string_view>{}(key), key.size(),
                                    static_cast<std::uint64_t>(rewriter.st_size),
                                    static_cast<std::uint64_t>(rewriter.st_mtime)}) {
     name += (name.empty() ? "" : "-") + std::to_string(part);
   }
-  return fs::path(settings.cache) / (name + extension);
+  return fs::path(layers::checking().cache) / (name + extension);
 }
 
 void drop_oldest() {
   constexpr std::uintmax_t limit = std::uintmax_t{512} << 20U;
   std::error_code error;
   std::multimap<fs::file_time_type, fs::path, std::greater<>> newest_first;
-  for (fs::directory_iterator file(settings.cache, error), end; file != end;
+  for (fs::directory_iterator file(layers::checking().cache, error), end; file != end;
        file.increment(error)) {
     if (file->path().extension() == extension) {
       newest_first.emplace(file->last_write_time(error), file->path());
@@ -52,13 +54,13 @@ void drop_oldest() {
 }  // namespace
 
 std::optional<rewriter::Rewritten> find_cached(std::string_view key) {
-  if (settings.cache == nullptr) return {};
+  if (*layers::checking().cache == '\0') return {};
   const auto bytes = rewriter::read_file(path_of(key));
   return bytes ? rewriter::decode_rewritten(*bytes) : std::nullopt;
 }
 
 void store_cached(std::string_view key, const rewriter::Rewritten& rewritten) {
-  if (settings.cache == nullptr) return;
+  if (*layers::checking().cache == '\0') return;
   const std::string bytes = encode(rewritten);
   // A write past this limit would end the program with a signal.
   if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && bytes.size() > limit.rlim_cur) return;

@@ -9,6 +9,8 @@
 #include <csignal>
 #include <system_error>
 
+#include "watch/layer/journal.hpp"
+
 namespace plainfault::bounds {
 namespace {
 
@@ -67,6 +69,10 @@ int spawn(char* const* command, char* const* environment, int socket, pid_t& chi
 }
 
 }  // namespace
+
+std::string helper_file(const char* name) {
+  return std::string(layers::checking().helpers) + '/' + name;
+}
 
 Reply ask_helper(const std::vector<std::string>& command,
                  const std::vector<std::string>& environment, std::string_view question) {

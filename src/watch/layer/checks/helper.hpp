@@ -14,6 +14,9 @@ struct Reply {
   std::string text;
 };
 
+/// The path of one of the command's own programs.
+std::string helper_file(const char* name);
+
 /// Runs `command` with `question` as its input, and waits for it to end.
 Reply ask_helper(const std::vector<std::string>& command,
                  const std::vector<std::string>& environment, std::string_view question);

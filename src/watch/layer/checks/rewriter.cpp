@@ -1,13 +1,12 @@
 #include "watch/layer/checks/rewriter.hpp"
 
-#include "watch/journal/settings.hpp"
 #include "watch/layer/checks/helper.hpp"
 
 namespace plainfault::bounds {
 
 rewriter::Rewritten run_rewriter(const rewriter::Request& request, bool& answered) {
   // It gets no environment: the program's may preload a sanitizer, or lead to another LLVM.
-  const Reply reply = ask_helper({settings.rewriter}, {}, encode(request));
+  const Reply reply = ask_helper({helper_file(rewriter_name)}, {}, encode(request));
   auto rewritten = rewriter::decode_rewritten(reply.text);
   answered = rewritten.has_value();
   if (rewritten) return std::move(*rewritten);

@@ -60,7 +60,7 @@ Wanted plain(std::uint64_t bytes, const char* label = "") {
 template <class Create>
 cl_mem allocate_buffer(const char* call, cl_context context, cl_mem_flags flags, std::size_t size,
                        void* host, cl_int* result, Create create) {
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && is_svm(host)) return view_of(host, create(result));
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && find_svm(host)) return view_of(host, create(result));
   return allocate(call, context, plain(size), result, create);
 }
 

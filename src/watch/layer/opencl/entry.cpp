@@ -3,17 +3,11 @@
 #include <dlfcn.h>
 
 #include <algorithm>
-#include <vector>
 
 #include "watch/layer/opencl/intercepts.hpp"
 
 namespace plainfault::layers::opencl {
 namespace {
-
-std::vector<void (*)(cl_icd_dispatch&)>& modules() {
-  static std::vector<void (*)(cl_icd_dispatch&)> installers;
-  return installers;
-}
 
 /// The layer goes on calling this function's library after the program has closed it.
 void keep_loaded(const void* function) {
@@ -23,10 +17,6 @@ void keep_loaded(const void* function) {
 }
 
 }  // namespace
-
-cl_icd_dispatch next;
-
-Module::Module(void (*install)(cl_icd_dispatch&)) { modules().push_back(install); }
 
 }  // namespace plainfault::layers::opencl
 
@@ -61,7 +51,9 @@ extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl
   std::memcpy(&table, target, *taken * sizeof(void*));
   if (plainfault::layers::watched()) {
     keep_loaded(reinterpret_cast<const void*>(table.clCreateBuffer));
-    for (const auto install : modules()) install(table);
+    driver = table;
+    intercept_kernels(table);
+    if (plainfault::layers::checking().enabled) intercept_for_checks(table);
     next = table;
     intercept_queries(table);
     intercept_allocations(table);

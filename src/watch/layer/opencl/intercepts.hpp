@@ -1,14 +1,19 @@
-// The parts of the layer that watch memory.
+// The parts of the OpenCL layer. Each overwrites some entries of the table that programs call.
 #pragma once
+
+#include <CL/cl_icd.h>
 
 #include "backend/opencl/status.hpp"
 #include "watch/layer/memory/device.hpp"
-#include "watch/layer/opencl/module.hpp"
 
 namespace plainfault::layers::opencl {
 
-/// The functions beneath those parts.
-extern cl_icd_dispatch next;
+/// The functions beneath the whole layer. What the layer makes through these for itself is neither
+/// counted nor limited.
+inline cl_icd_dispatch driver;
+
+/// The functions beneath the parts that watch memory.
+inline cl_icd_dispatch next;
 
 /// Leaves out a function that the loader is too old to have.
 template <class Function>
@@ -16,6 +21,8 @@ void intercept(Function& entry, std::common_type_t<Function> replacement) {
   if (entry != nullptr) entry = replacement;
 }
 
+void intercept_kernels(cl_icd_dispatch& table);
+void intercept_for_checks(cl_icd_dispatch& table);
 void intercept_queries(cl_icd_dispatch& table);
 void intercept_allocations(cl_icd_dispatch& table);
 void intercept_lifetimes(cl_icd_dispatch& table);

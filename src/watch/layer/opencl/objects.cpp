@@ -4,15 +4,17 @@
 
 #include <algorithm>
 #include <condition_variable>
-#include <map>
 #include <unordered_map>
 
+#include "memory/address_ranges.hpp"
 #include "watch/layer/opencl/ask.hpp"
 
 namespace plainfault::layers::opencl {
 namespace {
 
 using Clock = std::chrono::steady_clock;
+
+std::uint64_t number(const void* address) { return reinterpret_cast<std::uintptr_t>(address); }
 
 struct Object {
   Allocation allocation;  ///< With no device, for a view.
@@ -25,8 +27,8 @@ struct Object {
 struct Objects {
   std::mutex mutex;
   std::condition_variable destroyed;
+  plainfault::memory::AddressRanges<Object> svm;
   std::unordered_map<const void*, Object> memory;
-  std::map<const void*, Object, std::greater<>> svm;
   std::unordered_map<std::string_view, std::shared_ptr<const Stack>> stacks;
   std::atomic<std::uint64_t> unused{0};
   std::uint64_t lingering = 0;  ///< Released, and not yet destroyed.
@@ -45,17 +47,11 @@ struct Objects {
     return stacks[key(*copy)] = copy;
   }
 
-  Object* find_svm(const void* address) {
-    const auto below = svm.lower_bound(address);
-    if (below == svm.end()) return nullptr;
-    const auto offset =
-        reinterpret_cast<std::uintptr_t>(address) - reinterpret_cast<std::uintptr_t>(below->first);
-    return offset < below->second.allocation.bytes ? &below->second : nullptr;
-  }
-
   Object* find(const void* handle) {
     const auto found = memory.find(handle);
-    return found != memory.end() ? &found->second : find_svm(handle);
+    if (found != memory.end()) return &found->second;
+    auto* range = svm.find(number(handle));
+    return range != nullptr ? &range->value : nullptr;
   }
 
   Object* find_owner(const void* handle) {
@@ -108,13 +104,13 @@ void on_destroyed(cl_mem memory, void*) {
   });
 }
 
-template <class Table>
-void add(Table Objects::*table, const void* handle, const Allocation& allocation,
-         const Stack& stack) {
+/// `insert(all, object)` gives whether it did.
+template <class Insert>
+void add(const Allocation& allocation, const Stack& stack, Insert insert) {
   bool added = false;
   if_heap_allows([&] {
     locked([&](Objects& all) {
-      added = (all.*table).emplace(handle, Object{allocation, all.share(stack)}).second;
+      added = insert(all, Object{allocation, all.share(stack)});
       if (added) ++all.unused;
     });
   });
@@ -150,7 +146,7 @@ cl_int release(cl_mem memory) {
 
 void end_svm(const void* address) {
   locked([&](Objects& all) {
-    if (const auto node = all.svm.extract(address)) all.end(node.mapped());
+    if (const auto range = all.svm.take(number(address))) all.end(range->value);
   });
 }
 
@@ -184,14 +180,19 @@ cl_int enqueue_svm_free(cl_command_queue queue, cl_uint count, void** addresses,
 }  // namespace
 
 void add_object(cl_mem memory, const Allocation& allocation, const Stack& stack) noexcept {
-  add(&Objects::memory, memory, allocation, stack);
+  add(allocation, stack, [&](Objects& all, const Object& object) {
+    return all.memory.emplace(memory, object).second;
+  });
   follow(memory);
 }
 
 void add_svm(const void* address, const Allocation& allocation, const Stack& stack) noexcept {
-  // An extension of the driver's may have freed what was here.
-  end_svm(address);
-  add(&Objects::svm, address, allocation, stack);
+  add(allocation, stack, [&](Objects& all, const Object& object) {
+    // An extension of the driver's may have freed what was here.
+    all.svm.add({number(address), allocation.bytes, object},
+                [&](auto& old) { all.end(old.value); });
+    return true;
+  });
 }
 
 void add_view(cl_mem view, const void* owner) noexcept {
@@ -206,8 +207,12 @@ void add_view(cl_mem view, const void* owner) noexcept {
   follow(view);
 }
 
-bool is_svm(const void* address) noexcept {
-  return locked([&](Objects& all) { return all.find_svm(address) != nullptr; });
+std::optional<SvmPlace> find_svm(const void* address) noexcept {
+  return locked([&](Objects& all) -> std::optional<SvmPlace> {
+    const auto* range = all.svm.find(number(address));
+    if (range == nullptr) return std::nullopt;
+    return SvmPlace{number(address) - range->start, range->bytes};
+  });
 }
 
 void await_room(Device& device, std::uint64_t bytes) noexcept {

@@ -12,7 +12,17 @@ void add_object(cl_mem memory, const Allocation& allocation, const Stack& stack)
 void add_view(cl_mem view, const void* owner) noexcept;
 
 void add_svm(const void* address, const Allocation& allocation, const Stack& stack) noexcept;
-[[nodiscard]] bool is_svm(const void* address) noexcept;
+struct SvmPlace {
+  std::uint64_t offset;
+  std::uint64_t bytes;  ///< Of the whole allocation.
+};
+
+/// Where an address lies in an SVM allocation, if it is in one.
+[[nodiscard]] std::optional<SvmPlace> find_svm(const void* address) noexcept;
+
+/// Where the program made a buffer, sub-buffer or image, or the SVM that holds an address. Null
+/// if that is not known.
+[[nodiscard]] std::shared_ptr<const Stack> allocation_stack(const void* handle) noexcept;
 
 /// A driver may keep a released buffer for a moment after the work on it has finished. This waits
 /// that moment out, if a limit of the user's would otherwise refuse `bytes`.

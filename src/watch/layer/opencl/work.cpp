@@ -1,8 +1,8 @@
 // Many drivers take memory only when a launch or a copy first uses it, and fail there.
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
+#include "watch/layer/opencl/kernels.hpp"
 #include "watch/layer/opencl/objects.hpp"
 
 namespace plainfault::layers::opencl {
@@ -13,55 +13,6 @@ using journal::Action;
 /// CL_OUT_OF_RESOURCES is left out: it is also what a kernel that crashed gives.
 bool lacks_memory(cl_int status) {
   return status == CL_MEM_OBJECT_ALLOCATION_FAILURE || status == CL_OUT_OF_HOST_MEMORY;
-}
-
-/// For each kernel, the arguments that are the size of a handle.
-struct Arguments {
-  std::mutex mutex;
-  std::unordered_map<cl_kernel, std::vector<const void*>> of;
-};
-
-Arguments& arguments() {
-  static auto* const made = new Arguments;
-  return *made;
-}
-
-void remember(cl_kernel kernel, cl_uint index, const void* handle) {
-  if_heap_allows([&] {
-    const std::lock_guard lock(arguments().mutex);
-    auto& handles = arguments().of[kernel];
-    if (index >= handles.size()) handles.resize(index + std::size_t{1});
-    handles[index] = handle;
-  });
-}
-
-cl_int set_argument(cl_kernel kernel, cl_uint index, std::size_t size, const void* value) {
-  const cl_int status = next.clSetKernelArg(kernel, index, size, value);
-  if (status == CL_SUCCESS && size == sizeof(void*)) {
-    const void* handle = nullptr;
-    if (value != nullptr) std::memcpy(&handle, value, sizeof handle);
-    remember(kernel, index, handle);
-  }
-  return status;
-}
-
-cl_int set_svm_argument(cl_kernel kernel, cl_uint index, const void* address) {
-  const cl_int status = next.clSetKernelArgSVMPointer(kernel, index, address);
-  if (status == CL_SUCCESS) remember(kernel, index, address);
-  return status;
-}
-
-/// Work in flight holds references too, so the last release can be missed: hence the bound.
-cl_int release_kernel(cl_kernel kernel) {
-  cl_uint references = 0;
-  next.clGetKernelInfo(kernel, CL_KERNEL_REFERENCE_COUNT, sizeof references, &references, nullptr);
-  {
-    constexpr std::size_t max_kernels = 65536;
-    const std::lock_guard lock(arguments().mutex);
-    if (references == 1) arguments().of.erase(kernel);
-    if (arguments().of.size() > max_kernels) arguments().of.clear();
-  }
-  return next.clReleaseKernel(kernel);
 }
 
 journal::FirstUsed describe(cl_kernel kernel, const char* call, const FirstUse& use) {
@@ -95,11 +46,10 @@ template <class Submit>
 cl_int launch(const char* call, cl_command_queue queue, cl_kernel kernel, Submit submit) {
   Device::step();
   std::vector<const void*> handles;
-  if (any_unused()) {
+  if (const auto known = any_unused() ? find_kernel(kernel) : nullptr) {
     if_heap_allows([&] {
-      const std::lock_guard lock(arguments().mutex);
-      const auto found = arguments().of.find(kernel);
-      if (found != arguments().of.end()) handles = found->second;
+      const std::lock_guard lock(known->mutex);
+      for (const Argument& argument : known->arguments) handles.push_back(argument.handle());
     });
   }
   return watch(call, queue, kernel, handles, submit);
@@ -171,9 +121,6 @@ cl_int wait_for_events(cl_uint count, const cl_event* events) {
   })
 
 void intercept_work(cl_icd_dispatch& table) {
-  intercept(table.clSetKernelArg, set_argument);
-  intercept(table.clSetKernelArgSVMPointer, set_svm_argument);
-  intercept(table.clReleaseKernel, release_kernel);
   PF_INTERCEPT_LAUNCH(clEnqueueNDRangeKernel);
   PF_INTERCEPT_LAUNCH(clEnqueueTask);
   PF_INTERCEPT_COPY(clEnqueueReadBuffer);

@@ -2,7 +2,6 @@
 
 #include <link.h>
 
-#include <algorithm>
 #include <cstdlib>
 
 namespace plainfault::layers {
@@ -52,13 +51,10 @@ void LoadedCode::describe(const journal::Stack& stack, Connection& connection) {
   const std::uint64_t changes = loads_and_unloads();
   if (std::exchange(changes_, changes) != changes || described_.size() > max_ranges) forget();
   for (const std::uint64_t address : stack) {
-    const auto holds = [&](const Range& range) {
-      return address >= range.start && address < range.end;
-    };
-    if (std::any_of(described_.begin(), described_.end(), holds)) continue;
+    if (described_.find(address) != nullptr) continue;
     journal::CodeFound code = find_code(address);
     connection.write(code);
-    described_.push_back({code.start, code.end});
+    described_.add({code.start, code.end - code.start, {}});
   }
 }
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <vector>
-
+#include "memory/address_ranges.hpp"
 #include "watch/layer/connection.hpp"
 
 namespace plainfault::layers {
@@ -14,12 +13,7 @@ class LoadedCode {
   void forget() { described_.clear(); }
 
  private:
-  struct Range {
-    std::uint64_t start;
-    std::uint64_t end;
-  };
-
-  std::vector<Range> described_;
+  memory::AddressRanges<std::monostate> described_;
   std::uint64_t changes_ = 0;
 };
 

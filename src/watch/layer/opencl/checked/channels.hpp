@@ -11,7 +11,7 @@ namespace plainfault::bounds {
 
 /// What a fault needs to know of its launch.
 struct Launched {
-  std::shared_ptr<Program> program;
+  std::shared_ptr<TwinProgram> program;
   const rewriter::Kernel* kernel;
   std::uint64_t number;
   layers::Stack stack;

@@ -1,4 +1,5 @@
-// The OpenCL functions beneath this module, which its own calls go to.
+// The program keeps its own programs and kernels, so all that it can ask of them is unchanged. This
+// folder builds a checked twin beside each, and launches that where a launch needs checks.
 #pragma once
 
 #include <memory>
@@ -9,8 +10,9 @@
 
 namespace plainfault::bounds {
 
-inline cl_icd_dispatch cl;
+inline const cl_icd_dispatch& cl = layers::opencl::driver;
 
+using layers::lasting;
 using layers::opencl::ask;
 using layers::opencl::ask_list;
 using layers::opencl::ask_text;
@@ -36,15 +38,8 @@ inline Context share(cl_context context) {
   return {context, cl.clReleaseContext};
 }
 
-/// An object that is never destroyed: a program may call OpenCL from its own static destructors.
-template <class Object>
-Object& lasting() {
-  static auto* const object = new Object;
-  return *object;
-}
-
 void intercept_programs(cl_icd_dispatch& table);
-void intercept_kernels(cl_icd_dispatch& table);
+void intercept_launches(cl_icd_dispatch& table);
 void intercept_waits(cl_icd_dispatch& table);
 
 }  // namespace plainfault::bounds

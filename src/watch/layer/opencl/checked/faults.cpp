@@ -1,19 +1,17 @@
-// From a channel's bytes to notes for the command.
+// From a channel's bytes to events for the collector.
 #include <plainfault/fault/channel.hpp>
 
 #include <algorithm>
 #include <cstdlib>
 #include <sstream>
 
-#include "watch/journal/finding.hpp"
-#include "watch/journal/settings.hpp"
 #include "watch/layer/opencl/checked/channels.hpp"
 
 namespace plainfault::bounds {
 namespace {
 
 /// The keys of the faults that were sent. Only a collection uses it, and they take turns.
-struct Sent : std::set<std::string> {};
+struct Sent : std::set<decltype(journal::BadAccess().key())> {};
 
 // True if it is new.
 bool send(const Fault& fault, const Launched& launched) {
@@ -31,28 +29,36 @@ bool send(const Fault& fault, const Launched& launched) {
     return false;
   }
 
-  rewriter::Finding finding;
-  finding.subject = launched.kernel->name;
-  finding.site = rewritten.sites[site];
-  finding.object = rewritten.objects[object];
-  std::istringstream(fault.message) >> finding.offset >> finding.bytes >> finding.size;
-  finding.count = fault.count;
-  finding.count_is_exact = fault.count_is_exact;
-  finding.thread = fault.thread;
-  finding.thread_is_first = fault.thread_is_first;
-  finding.launch = launched.number;
+  const rewriter::Site& at = rewritten.sites[site];
+  journal::BadAccess access;
+  access.kernel = launched.kernel->name;
+  access.function = at.function;
+  access.file = at.line.file;
+  access.line = at.line.number;
+  access.source = at.line.text;
+  access.writes = at.writes;
+  access.buffer = rewritten.objects[object].name;
+  access.element_size = rewritten.objects[object].element_size;
+  std::istringstream(fault.message) >> access.offset >> access.bytes >> access.size;
+  access.count = fault.count;
+  access.count_is_exact = fault.count_is_exact;
+  access.thread = fault.thread;
+  access.thread_is_first = fault.thread_is_first;
+  access.launch = launched.number;
 
-  std::vector<layers::Stack> stacks;
-  const bool is_new = lasting<Sent>().insert(key_of(finding)).second;
+  const bool is_new = lasting<Sent>().insert(access.key()).second;
   if (is_new) {
-    stacks.push_back(launched.stack);
+    access.launched = launched.stack;
     for (std::size_t i = 0; i < launched.allocations.size(); ++i) {
       if (launched.kernel->objects[i] == object && launched.allocations[i]) {
-        stacks.push_back(*launched.allocations[i]);
+        access.allocated = *launched.allocations[i];
       }
     }
   }
-  layers::send_note(extension_name, encode(finding), stacks);
+  layers::Journal journal;
+  journal.describe(access.launched);
+  journal.describe(access.allocated);
+  journal.write(access);
   return is_new;
 }
 

@@ -1,5 +1,4 @@
-// The calls that make kernels, set their arguments and launch them.
-#include <algorithm>
+// The calls that make kernels and launch them.
 #include <atomic>
 
 #include "watch/layer/opencl/checked/twin_kernel.hpp"
@@ -8,182 +7,69 @@ namespace plainfault::bounds {
 namespace {
 
 using layers::if_heap_allows;
+using layers::opencl::find_kernel;
 
-struct Entry {
-  unsigned references = 1;
-  cl_program program = nullptr;
-  /// Null if it runs unchecked.
-  std::shared_ptr<Kernel> kernel;
-};
-
-struct Entries {
-  std::mutex mutex;
-  std::map<cl_kernel, Entry> by_handle;
-  /// The size of each SVM allocation.
-  std::map<std::uintptr_t, std::size_t> svm;
-};
+/// These functions as the table of kernels has them.
+cl_icd_dispatch beneath;
 
 // An extension's functions go straight to the driver, past every layer.
 std::atomic<bool> sets_past_layers{false};
-std::atomic<bool> launches_past_layers{false};
-constexpr char command_buffers[] = "partly checked: launches from a command buffer are not seen";
 
-Entry entry_of(cl_kernel original, int more_references = 0) {
-  Entries& entries = lasting<Entries>();
-  const std::lock_guard lock(entries.mutex);
-  const auto found = entries.by_handle.find(original);
-  if (found == entries.by_handle.end()) return {};
-  found->second.references += more_references;
-  Entry entry = found->second;
-  if (entry.references == 0) entries.by_handle.erase(found);
-  return entry;
+/// Calls `use(kernel)` with its lock held, if the kernel is known.
+template <class Use>
+void with_kernel(cl_kernel handle, Use use) {
+  const auto kernel = find_kernel(handle);
+  if (!kernel) return;
+  const std::lock_guard lock(kernel->mutex);
+  if_heap_allows([&] { use(*kernel); });
 }
 
-void enrol(cl_kernel original, Entry entry) {
-  hold_program(entry.program);
-  Entries& entries = lasting<Entries>();
-  const std::lock_guard lock(entries.mutex);
-  std::swap(entries.by_handle[original], entry);
-}
-
-std::shared_ptr<Kernel> kernel_for(cl_program original_program, cl_kernel original) {
-  const auto program = program_of(original_program);
-  if (!program || !program->rewritten().refusal.empty()) return nullptr;
-  if (launches_past_layers) program->note_gap(command_buffers);
-  const std::string name = ask_text(cl.clGetKernelInfo, original, CL_KERNEL_FUNCTION_NAME);
-  const auto count = ask<cl_uint>(cl.clGetKernelInfo, original, CL_KERNEL_NUM_ARGS);
-  for (const rewriter::Kernel& kernel : program->rewritten().kernels) {
-    if (kernel.name == name && kernel.objects.size() == count) {
-      return std::make_shared<Kernel>(program, kernel);
-    }
-  }
-  program->note_gap("the driver and Clang read " + name + " differently");
-  return nullptr;
+cl_kernel add_twin(cl_program program, cl_kernel made) {
+  with_kernel(made,
+              [&](auto& kernel) { kernel.twin = std::make_shared<TwinKernel>(program, made); });
+  return made;
 }
 
 cl_kernel CL_API_CALL create(cl_program program, const char* name, cl_int* status) {
-  cl_kernel made = cl.clCreateKernel(program, name, status);
-  if (made != nullptr)
-    if_heap_allows([&] { enrol(made, {1, program, kernel_for(program, made)}); });
-  return made;
+  return add_twin(program, beneath.clCreateKernel(program, name, status));
 }
 
 cl_int CL_API_CALL create_all(cl_program program, cl_uint room, cl_kernel* made, cl_uint* count) {
   cl_uint own_count = 0;
   if (count == nullptr) count = &own_count;
-  const cl_int status = cl.clCreateKernelsInProgram(program, room, made, count);
+  const cl_int status = beneath.clCreateKernelsInProgram(program, room, made, count);
   for (cl_uint i = 0; status == CL_SUCCESS && made != nullptr && i < *count; ++i) {
-    if_heap_allows([&] { enrol(made[i], {1, program, kernel_for(program, made[i])}); });
+    add_twin(program, made[i]);
   }
   return status;
 }
 
 cl_kernel CL_API_CALL clone(cl_kernel original, cl_int* status) {
-  cl_kernel made = cl.clCloneKernel(original, status);
-  if (const Entry entry = entry_of(original); made != nullptr && entry.kernel) {
-    if_heap_allows([&] { enrol(made, {1, entry.program, entry.kernel->clone()}); });
-  }
-  return made;
-}
-
-cl_int CL_API_CALL retain(cl_kernel original) {
-  entry_of(original, 1);
-  return cl.clRetainKernel(original);
-}
-
-cl_int CL_API_CALL release(cl_kernel original) {
-  if (const Entry entry = entry_of(original, -1); entry.references == 0)
-    drop_program(entry.program);
-  return cl.clReleaseKernel(original);
-}
-
-cl_int CL_API_CALL set_argument(cl_kernel original, cl_uint index, size_t size, const void* value) {
-  const cl_int status = cl.clSetKernelArg(original, index, size, value);
-  const auto kernel = entry_of(original).kernel;
-  if (status != CL_SUCCESS || !kernel) return status;
-  Argument argument;
-  if_heap_allows([&] {
-    const auto* bytes = static_cast<const char*>(value);
-    argument = {true, size, {bytes, bytes + (value != nullptr ? size : 0)}};
+  cl_kernel made = beneath.clCloneKernel(original, status);
+  std::shared_ptr<TwinKernel> twin;
+  with_kernel(original, [&](auto& kernel) {
+    if (kernel.twin) twin = kernel.twin->clone(original);
   });
-  kernel->set(index, std::move(argument));
-  return status;
-}
-
-cl_int CL_API_CALL set_svm_argument(cl_kernel original, cl_uint index, const void* pointer) {
-  const cl_int status = cl.clSetKernelArgSVMPointer(original, index, pointer);
-  const auto kernel = entry_of(original).kernel;
-  if (status != CL_SUCCESS || !kernel) return status;
-  Argument argument{pointer == nullptr, 0, {}, true, pointer};
-  {
-    Entries& entries = lasting<Entries>();
-    const std::lock_guard lock(entries.mutex);
-    const auto address = reinterpret_cast<std::uintptr_t>(pointer);
-    if (const auto next = entries.svm.upper_bound(address); next != entries.svm.begin()) {
-      const auto [start, size] = *std::prev(next);
-      if (address - start < size) argument = {true, size, {}, true, pointer, address - start};
-    }
-  }
-  kernel->set(index, std::move(argument));
-  return status;
+  with_kernel(made, [&](auto& kernel) { kernel.twin = twin; });
+  return made;
 }
 
 cl_int CL_API_CALL set_exec_info(cl_kernel original, cl_kernel_exec_info name, size_t size,
                                  const void* value) {
-  if (const auto kernel = entry_of(original).kernel) kernel->give_up(" uses clSetKernelExecInfo");
+  with_kernel(original, [](auto& kernel) {
+    if (kernel.twin) kernel.twin->give_up(" uses clSetKernelExecInfo");
+  });
   return cl.clSetKernelExecInfo(original, name, size, value);
-}
-
-void* CL_API_CALL allocate_svm(cl_context context, cl_svm_mem_flags flags, size_t size,
-                               cl_uint alignment) {
-  void* pointer = cl.clSVMAlloc(context, flags, size, alignment);
-  if (pointer == nullptr) return nullptr;
-  Entries& entries = lasting<Entries>();
-  const std::lock_guard lock(entries.mutex);
-  const auto start = reinterpret_cast<std::uintptr_t>(pointer);
-  entries.svm.erase(entries.svm.lower_bound(start), entries.svm.lower_bound(start + size));
-  if_heap_allows([&] { entries.svm[start] = size; });
-  return pointer;
-}
-
-void forget_svm(void* const* pointers, cl_uint count) {
-  Entries& entries = lasting<Entries>();
-  const std::lock_guard lock(entries.mutex);
-  for (cl_uint i = 0; pointers != nullptr && i < count; ++i) {
-    entries.svm.erase(reinterpret_cast<std::uintptr_t>(pointers[i]));
-  }
-}
-
-void CL_API_CALL free_svm(cl_context context, void* pointer) {
-  forget_svm(&pointer, 1);
-  cl.clSVMFree(context, pointer);
-}
-
-cl_int CL_API_CALL enqueue_free_svm(cl_command_queue queue, cl_uint count, void** pointers,
-                                    void(CL_CALLBACK* free)(cl_command_queue, cl_uint, void**,
-                                                            void*),
-                                    void* data, cl_uint wait_count, const cl_event* wait_list,
-                                    cl_event* event) {
-  forget_svm(pointers, count);
-  return cl.clEnqueueSVMFree(queue, count, pointers, free, data, wait_count, wait_list, event);
 }
 
 void* CL_API_CALL find_extension(cl_platform_id platform, const char* name) {
   void* function = cl.clGetExtensionFunctionAddressForPlatform(platform, name);
   const auto starts = [&](const char* prefix) {
-    return std::string_view(name).rfind(prefix, 0) == 0;
+    return function != nullptr && name != nullptr && std::string_view(name).rfind(prefix, 0) == 0;
   };
-  if (function != nullptr && name != nullptr && starts("clSetKernel")) {
-    sets_past_layers = true;
-  }
-  if (function != nullptr && name != nullptr && starts("clCommandNDRangeKernel")) {
-    launches_past_layers = true;
-    Entries& entries = lasting<Entries>();
-    const std::lock_guard lock(entries.mutex);
-    for (const auto& each : entries.by_handle) {
-      const auto& kernel = each.second.kernel;
-      if (kernel) if_heap_allows([&] { kernel->program().note_gap(command_buffers); });
-    }
+  if (starts("clSetKernel")) sets_past_layers = true;
+  if (starts("clCommandNDRangeKernel")) {
+    note_gap_in_all("partly checked: launches from a command buffer are not seen");
   }
   return function;
 }
@@ -191,14 +77,22 @@ void* CL_API_CALL find_extension(cl_platform_id platform, const char* name) {
 cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel original, cl_uint dimensions,
                           const size_t* offset, const size_t* global, const size_t* local,
                           cl_uint wait_count, const cl_event* wait_list, cl_event* event) {
-  const auto kernel = entry_of(original).kernel;
-  if (!kernel) {
-    return cl.clEnqueueNDRangeKernel(queue, original, dimensions, offset, global, local, wait_count,
-                                     wait_list, event);
-  }
-  if (sets_past_layers) kernel->give_up(" may get its arguments through an extension");
-  return kernel->launch(original,
-                        {queue, dimensions, offset, global, local, wait_count, wait_list, event});
+  bool launched = false;
+  std::shared_ptr<TwinKernel> twin;
+  std::string gap;
+  with_kernel(original, [&](auto& kernel) {
+    twin = kernel.twin;
+    if (!twin) return;
+    if (sets_past_layers) twin->give_up(" may get its arguments through an extension");
+    launched =
+        twin->launch(kernel.arguments,
+                     {queue, dimensions, offset, global, local, wait_count, wait_list, event}, gap);
+  });
+  if (launched) return CL_SUCCESS;
+  const cl_int status = cl.clEnqueueNDRangeKernel(queue, original, dimensions, offset, global,
+                                                  local, wait_count, wait_list, event);
+  if (status == CL_SUCCESS && !gap.empty()) if_heap_allows([&] { twin->note_gap(gap); });
+  return status;
 }
 
 cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel original, cl_uint wait_count,
@@ -209,21 +103,21 @@ cl_int CL_API_CALL launch_task(cl_command_queue queue, cl_kernel original, cl_ui
 
 }  // namespace
 
-void intercept_kernels(cl_icd_dispatch& table) {
+void intercept_launches(cl_icd_dispatch& table) {
+  beneath = table;
   intercept(table.clCreateKernel, create);
   intercept(table.clCreateKernelsInProgram, create_all);
   intercept(table.clCloneKernel, clone);
-  intercept(table.clRetainKernel, retain);
-  intercept(table.clReleaseKernel, release);
-  intercept(table.clSetKernelArg, set_argument);
-  intercept(table.clSetKernelArgSVMPointer, set_svm_argument);
   intercept(table.clSetKernelExecInfo, set_exec_info);
-  intercept(table.clSVMAlloc, allocate_svm);
-  intercept(table.clSVMFree, free_svm);
-  intercept(table.clEnqueueSVMFree, enqueue_free_svm);
   intercept(table.clGetExtensionFunctionAddressForPlatform, find_extension);
   intercept(table.clEnqueueNDRangeKernel, launch);
   intercept(table.clEnqueueTask, launch_task);
 }
 
 }  // namespace plainfault::bounds
+
+void plainfault::layers::opencl::intercept_for_checks(cl_icd_dispatch& table) {
+  bounds::intercept_programs(table);
+  bounds::intercept_launches(table);
+  bounds::intercept_waits(table);
+}

@@ -15,13 +15,14 @@ struct Entry {
   unsigned references = 1;
   /// Set if it was not made from source.
   std::shared_ptr<const rewriter::Rewritten> known;
-  std::shared_ptr<Program> program;
+  std::shared_ptr<TwinProgram> program;
   Context context;
 };
 
 struct Entries {
   std::mutex mutex;
   std::map<cl_program, Entry> by_handle;
+  const char* gap_in_all = nullptr;
 };
 
 // Copies are released after the lock, since that calls the driver.
@@ -102,7 +103,7 @@ cl_program CL_API_CALL link(cl_context context, cl_uint device_count, const cl_d
     Entry entry;
     if (options == nullptr ||
         std::string_view(options).find("-create-library") == std::string::npos) {
-      entry.program = Program::refused(linked, "it was compiled and linked in separate steps");
+      entry.program = TwinProgram::refused(linked, "it was compiled and linked in separate steps");
     }
     return entry;
   });
@@ -114,18 +115,21 @@ void prepare(cl_program original, cl_uint count, const cl_device_id* given, cons
       given != nullptr ? std::vector(given, given + count)
                        : ask_list<cl_device_id>(cl.clGetProgramInfo, original, CL_PROGRAM_DEVICES);
   if (devices.empty() || !entry.context) return;
-  std::shared_ptr<Program> program;
+  std::shared_ptr<TwinProgram> program;
   if (entry.known) {
-    program = Program::from_binary({original, entry.context, std::move(devices)}, *entry.known);
+    program = TwinProgram::from_binary({original, entry.context, std::move(devices)}, *entry.known);
   } else if (entry.program &&
              devices.size() < ask<cl_uint>(cl.clGetProgramInfo, original, CL_PROGRAM_NUM_DEVICES)) {
-    program = Program::refused(original, "it was built in several steps for several devices");
+    program = TwinProgram::refused(original, "it was built in several steps for several devices");
   } else {
-    program = Program::from_source({original, entry.context, std::move(devices)},
-                                   ask_text(cl.clGetProgramInfo, original, CL_PROGRAM_SOURCE),
-                                   options != nullptr ? options : "");
+    program = TwinProgram::from_source({original, entry.context, std::move(devices)},
+                                       ask_text(cl.clGetProgramInfo, original, CL_PROGRAM_SOURCE),
+                                       options != nullptr ? options : "");
   }
-  change(original, [&](Entry& changed) { changed.program = program; });
+  change(original, [&](Entry& changed) {
+    changed.program = program;
+    if (const char* reason = lasting<Entries>().gap_in_all) program->note_gap(reason);
+  });
 }
 
 cl_int CL_API_CALL build(cl_program original, cl_uint count, const cl_device_id* devices,
@@ -172,7 +176,7 @@ cl_int CL_API_CALL release(cl_program original) {
 
 }  // namespace
 
-std::shared_ptr<Program> program_of(cl_program original) { return entry_of(original).program; }
+std::shared_ptr<TwinProgram> program_of(cl_program original) { return entry_of(original).program; }
 
 void hold_program(cl_program original) {
   change(original, [](Entry& entry) { ++entry.references; });
@@ -180,6 +184,15 @@ void hold_program(cl_program original) {
 
 void drop_program(cl_program original) {
   change(original, [](Entry& entry) { --entry.references; });
+}
+
+void note_gap_in_all(const char* reason) noexcept {
+  Entries& entries = lasting<Entries>();
+  const std::lock_guard lock(entries.mutex);
+  entries.gap_in_all = reason;
+  for (const auto& each : entries.by_handle) {
+    if (each.second.program) if_heap_allows([&] { each.second.program->note_gap(reason); });
+  }
 }
 
 void intercept_programs(cl_icd_dispatch& table) {

@@ -3,11 +3,8 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
-#include <filesystem>
-
-#include "watch/journal/settings.hpp"
+#include "watch/journal/trial_steps.hpp"
 #include "watch/layer/checks/helper.hpp"
-#include "watch/trial/steps.hpp"
 
 namespace plainfault::bounds {
 namespace {
@@ -42,9 +39,8 @@ std::string try_elsewhere(cl_device_id device, const rewriter::Rewritten& rewrit
   auto* platform = ask<cl_platform_id>(cl.clGetDeviceInfo, device, CL_DEVICE_PLATFORM);
   if (!is_known_to_crash(ask_text(cl.clGetPlatformInfo, platform, CL_PLATFORM_NAME))) return {};
   const Reply reply =
-      ask_helper({std::filesystem::path(settings.rewriter).replace_filename("plainfault-trial"),
-                  driver_file(device), ask_text(cl.clGetDeviceInfo, device, CL_DEVICE_NAME),
-                  rewritten.options},
+      ask_helper({helper_file("plainfault-trial"), driver_file(device),
+                  ask_text(cl.clGetDeviceInfo, device, CL_DEVICE_NAME), rewritten.options},
                  environment(), rewritten.source);
   if (!reply.failure.empty()) return reply.failure;
   const auto has = [&](std::string_view word) {

@@ -4,6 +4,7 @@
 
 #include "instrument/prover/prover.hpp"
 #include "watch/layer/opencl/checked/twin_program.hpp"
+#include "watch/layer/opencl/kernels.hpp"
 
 namespace plainfault::bounds {
 
@@ -19,48 +20,38 @@ struct Enqueue {
   cl_event* event;
 };
 
-/// An argument as the user set it.
-struct Argument {
-  bool is_set = false;
-  std::size_t size = 0;
-  /// Empty if the value was null.
-  std::vector<char> bytes;
-
-  /// An SVM pointer, and its place in its allocation.
-  bool is_svm = false;
-  const void* pointer = nullptr;
-  std::uint64_t offset = 0;
-};
-
-/// What is kept beside one of the user's kernels. Safe on several threads.
-class Kernel {
+/// The checked copy of one of the user's kernels. The lock of that kernel guards it.
+class TwinKernel {
  public:
-  /// `rewritten` is one of the program's kernels.
-  Kernel(std::shared_ptr<Program> program, const rewriter::Kernel& rewritten);
+  using Arguments = std::vector<layers::opencl::Argument>;
 
-  [[nodiscard]] std::shared_ptr<Kernel> clone();
-  void set(cl_uint index, Argument argument);
+  /// Without a copy of the program that has this kernel, it launches nothing.
+  TwinKernel(cl_program original_program, cl_kernel original);
+  TwinKernel(const TwinKernel&) = delete;
+  TwinKernel& operator=(const TwinKernel&) = delete;
+  ~TwinKernel();
+
+  [[nodiscard]] std::shared_ptr<TwinKernel> clone(cl_kernel original) const;
 
   /// From now on it runs unchecked, for this reason.
-  void give_up(const char* reason);
+  void give_up(const char* reason) { given_up_ = reason; }
 
-  [[nodiscard]] Program& program() const { return *program_; }
+  /// If false, the original is to run, and `gap` says why unless it is proved or explained already.
+  bool launch(const Arguments& arguments, const Enqueue& enqueue, std::string& gap);
 
-  /// Launches the checked copy, or `original` if this launch needs no checks or cannot have them.
-  cl_int launch(cl_kernel original, const Enqueue& enqueue);
+  void note_gap(const std::string& reason) const { program_->note_gap(reason); }
 
  private:
   [[nodiscard]] const rewriter::Type& type_of(std::size_t parameter) const;
-  [[nodiscard]] const void* handle_of(std::size_t parameter) const;
-  [[nodiscard]] rewriter::LaunchBounds bounds_of(const Enqueue& enqueue) const;
+  [[nodiscard]] rewriter::LaunchBounds bounds_of(const Arguments& arguments,
+                                                 const Enqueue& enqueue) const;
   bool is_proved(const rewriter::LaunchBounds& bounds);
-  bool set_arguments(const rewriter::LaunchBounds& bounds, cl_mem channel, cl_uint tag);
-  bool launch_checked(const Enqueue& enqueue, std::uint64_t number, std::string& gap);
+  bool set_arguments(const Arguments& arguments, const rewriter::LaunchBounds& bounds,
+                     cl_mem channel, cl_uint tag);
 
-  std::shared_ptr<Program> program_;
-  const rewriter::Kernel& rewritten_;
-  std::mutex mutex_;
-  std::vector<Argument> arguments_;
+  cl_program original_program_;
+  std::shared_ptr<TwinProgram> program_;
+  const rewriter::Kernel* rewritten_ = nullptr;
   const char* given_up_ = nullptr;
   std::map<rewriter::LaunchBounds, bool> proofs_;
   Owned<cl_kernel> copy_;

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <sstream>
 
-#include "watch/journal/finding.hpp"
-#include "watch/journal/settings.hpp"
 #include "watch/layer/checks/cache.hpp"
 #include "watch/layer/checks/rewriter.hpp"
 #include "watch/layer/opencl/checked/macros.hpp"
@@ -12,16 +10,6 @@
 
 namespace plainfault::bounds {
 namespace {
-
-using rewriter::Finding;
-
-void tell(Finding::What what, const std::string& name, const std::string& reason) {
-  Finding finding;
-  finding.what = what;
-  finding.subject = name;
-  finding.reason = reason;
-  layers::send_note(extension_name, encode(finding));
-}
 
 bool is_current(const rewriter::Rewritten& rewritten) {
   return std::all_of(rewritten.files.begin(), rewritten.files.end(), [](const auto& file) {
@@ -39,33 +27,34 @@ std::string first_error(const std::string& log) {
 
 }  // namespace
 
-Program::Program(Original original)
+TwinProgram::TwinProgram(Original original)
     : context_(std::move(original.context)),
       devices_(std::move(original.devices)),
       name_(ask_text(cl.clGetProgramInfo, original.program, CL_PROGRAM_KERNEL_NAMES)) {}
 
-std::shared_ptr<Program> Program::from_source(Original original, std::string source,
-                                              std::string options) {
-  auto program = std::make_shared<Program>(std::move(original));
+std::shared_ptr<TwinProgram> TwinProgram::from_source(Original original, std::string source,
+                                                      std::string options) {
+  auto program = std::make_shared<TwinProgram>(std::move(original));
   program->rewrite(request_for(program->devices_[0], std::move(source), std::move(options)));
   program->announce();
   return program;
 }
 
-std::shared_ptr<Program> Program::from_binary(Original original, rewriter::Rewritten rewritten) {
-  auto program = std::make_shared<Program>(std::move(original));
+std::shared_ptr<TwinProgram> TwinProgram::from_binary(Original original,
+                                                      rewriter::Rewritten rewritten) {
+  auto program = std::make_shared<TwinProgram>(std::move(original));
   program->rewritten_ = std::move(rewritten);
   program->announce();
   return program;
 }
 
-std::shared_ptr<Program> Program::refused(cl_program original, std::string reason) {
+std::shared_ptr<TwinProgram> TwinProgram::refused(cl_program original, std::string reason) {
   rewriter::Rewritten nothing;
   nothing.refusal = std::move(reason);
   return from_binary({original, nullptr, {}}, std::move(nothing));
 }
 
-void Program::rewrite(rewriter::Request request) {
+void TwinProgram::rewrite(rewriter::Request request) {
   const std::string key = encode(request);
   if (auto cached = find_cached(key); cached && is_current(*cached)) {
     rewritten_ = std::move(*cached);
@@ -87,7 +76,7 @@ void Program::rewrite(rewriter::Request request) {
   if (!failure.empty()) rewritten_.refusal = failure;
 }
 
-std::string Program::build() {
+std::string TwinProgram::build() {
   const char* text = rewritten_.source.c_str();
   cl_int status = CL_SUCCESS;
   Owned<cl_program> copy(cl.clCreateProgramWithSource(context_.get(), 1, &text, nullptr, &status));
@@ -108,27 +97,19 @@ std::string Program::build() {
   return {};
 }
 
-void Program::announce() {
-  if (name_.empty()) {
-    for (const auto& kernel : rewritten_.kernels) name_ += (name_.empty() ? "" : ";") + kernel.name;
+void TwinProgram::announce() {
+  std::vector<std::string> names;
+  std::istringstream list(name_);
+  for (std::string name; std::getline(list, name, ';');) names.push_back(name);
+  if (names.empty()) {
+    for (const auto& kernel : rewritten_.kernels) names.push_back(kernel.name);
   }
+  coverage_.emplace(std::move(names));
   if (!rewritten_.refusal.empty()) return note_gap(rewritten_.refusal);
   for (const std::string& gap : rewritten_.gaps) note_gap("partly checked: " + gap);
-  if (!counted_) tell(Finding::checked_program, name_, {});
-  counted_ = true;
 }
 
-void Program::note_gap(const std::string& reason) {
-  const std::lock_guard lock(mutex_);
-  if (!gaps_.insert(reason).second) return;
-  tell(gaps_.size() > 1 ? Finding::further_reason
-       : counted_       ? Finding::program_lost
-                        : Finding::unchecked_program,
-       name_, reason);
-  counted_ = true;
-}
-
-Owned<cl_kernel> Program::make_kernel(const std::string& name) {
+Owned<cl_kernel> TwinProgram::make_kernel(const std::string& name) {
   std::call_once(built_, [&] {
     const std::string failure = copy_ ? "" : build();
     if (!failure.empty()) note_gap(failure);

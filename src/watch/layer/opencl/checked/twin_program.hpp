@@ -2,9 +2,10 @@
 
 #include <memory>
 #include <mutex>
-#include <set>
+#include <optional>
 
 #include "instrument/exchange.hpp"
+#include "watch/layer/checks/coverage.hpp"
 #include "watch/layer/opencl/checked/driver.hpp"
 
 namespace plainfault::bounds {
@@ -18,13 +19,13 @@ struct Original {
 
 /// The checked copy of one of the user's programs, or the reason why it has none. Safe on several
 /// threads.
-class Program {
+class TwinProgram {
  public:
   /// Each of these tells the command whether the program counts as checked.
-  static std::shared_ptr<Program> from_source(Original original, std::string source,
-                                              std::string options);
-  static std::shared_ptr<Program> from_binary(Original original, rewriter::Rewritten rewritten);
-  static std::shared_ptr<Program> refused(cl_program original, std::string reason);
+  static std::shared_ptr<TwinProgram> from_source(Original original, std::string source,
+                                                  std::string options);
+  static std::shared_ptr<TwinProgram> from_binary(Original original, rewriter::Rewritten rewritten);
+  static std::shared_ptr<TwinProgram> refused(cl_program original, std::string reason);
 
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] const rewriter::Rewritten& rewritten() const { return rewritten_; }
@@ -33,10 +34,10 @@ class Program {
   /// many programs have only launches that need no checks.
   Owned<cl_kernel> make_kernel(const std::string& name);
 
-  /// Says that some or all of the program runs unchecked. A reason is given once.
-  void note_gap(const std::string& reason);
+  /// Says that some or all of the program runs unchecked.
+  void note_gap(const std::string& reason) { coverage_->note_gap(reason); }
 
-  explicit Program(Original original);
+  explicit TwinProgram(Original original);
 
  private:
   void rewrite(rewriter::Request request);
@@ -51,14 +52,15 @@ class Program {
 
   std::once_flag built_;
   Owned<cl_program> copy_;
-  std::mutex mutex_;
-  std::set<std::string> gaps_;
-  bool counted_ = false;
+  std::optional<Coverage> coverage_;
 };
 
 /// The copy of a built program, or null. The program lives at least until its kernels are released.
-std::shared_ptr<Program> program_of(cl_program original);
+std::shared_ptr<TwinProgram> program_of(cl_program original);
 void hold_program(cl_program original);
 void drop_program(cl_program original);
+
+/// Gives the reason, a literal, for each program that has been built or ever will be.
+void note_gap_in_all(const char* reason) noexcept;
 
 }  // namespace plainfault::bounds

@@ -1,0 +1,31 @@
+#include "watch/collector/caller.hpp"
+
+#include <algorithm>
+
+namespace plainfault::watch {
+
+Caller caller_of(const Code& code, ListView<std::uint64_t> places) {
+  // An interpreter's source lines are not the user's.
+  const auto* end = std::find_if(places.begin(), places.end(), [&](const std::uint64_t& place) {
+    return &place != places.begin() && code.role_of(place) != Code::Role::user;
+  });
+  Caller found;
+  bool first = true;
+  bool placed = false;
+  for (Frame& frame :
+       code.frames({places.begin(), static_cast<std::size_t>(end - places.begin())})) {
+    const bool has_source = !frame.file.empty() && !is_wrapper(frame);
+    if (std::exchange(first, false)) {
+      found.innermost = std::move(frame);
+    } else if (has_source && !placed) {
+      found.with_source = std::move(frame);
+      found.outer.clear();
+    } else if (!is_wrapper(frame)) {
+      found.outer.push_back(std::move(frame));
+    }
+    placed = placed || has_source;
+  }
+  return found;
+}
+
+}  // namespace plainfault::watch

@@ -1,0 +1,21 @@
+// Which frames of a stack a report names.
+#pragma once
+
+#include "watch/collector/code.hpp"
+
+namespace plainfault::watch {
+
+struct Caller {
+  /// The one to name if there is room for only one. A library such as CLBlast works on behalf of
+  /// the code that the user can change.
+  [[nodiscard]] const Frame& frame() const { return with_source ? *with_source : innermost; }
+
+  Frame innermost;
+  std::optional<Frame> with_source;  ///< If that one is in a library without source lines.
+  std::vector<Frame> outer;          ///< The callers of those, as far as the code is the user's.
+};
+
+/// Reads no interpreter's files, and not the C library.
+[[nodiscard]] Caller caller_of(const Code& code, ListView<std::uint64_t> places);
+
+}  // namespace plainfault::watch

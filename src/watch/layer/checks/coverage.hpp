@@ -1,0 +1,25 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+namespace plainfault::bounds {
+
+/// Tells the collector of one program of kernels, and of whatever in it goes unchecked. Safe on
+/// several threads.
+class Coverage {
+ public:
+  explicit Coverage(std::vector<std::string> kernels);
+
+  /// A reason is given once.
+  void note_gap(const std::string& reason);
+
+ private:
+  std::vector<std::string> kernels_;
+  std::mutex mutex_;
+  std::set<std::string> given_;
+};
+
+}  // namespace plainfault::bounds
