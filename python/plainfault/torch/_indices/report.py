@@ -46,8 +46,8 @@ def _fault(check: Check, launch: Launch) -> IndexFault:
     found = bad.nonzero()
     listed = found[:_MOST_LISTED]
     positions = [tuple(position) for position in listed.tolist()]
-    picked = check.values.cpu()[listed.unbind(1)].reshape(-1)
-    values = picked.tolist()
+    on_host = compact(check.values).cpu().expand(check.values.shape)
+    values = on_host[listed.unbind(1)].reshape(-1).tolist()
 
     first = positions[0]
     at = f" at position {first[0] if len(first) == 1 else first}" if first else ""
