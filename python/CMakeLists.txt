@@ -23,7 +23,7 @@ add_custom_target(plainfault_python ALL)
 function(python_module name)
   set(target plainfault_python${name})
   # The domain keeps these types and exceptions apart from other packages that use nanobind.
-  nanobind_add_module(${target} NB_DOMAIN plainfault NB_SUPPRESS_WARNINGS ${ARGN})
+  nanobind_add_module(${target} NB_DOMAIN plainfault NB_SUPPRESS_WARNINGS NOMINSIZE ${ARGN})
   target_link_libraries(${target} PRIVATE plainfault_python_convert)
   set_target_properties(${target} PROPERTIES
     OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY "$<1:${package}>")
@@ -45,9 +45,10 @@ target_compile_definitions(plainfault_python_convert PRIVATE NB_DOMAIN=plainfaul
 target_include_directories(plainfault_python_convert PUBLIC "${PROJECT_SOURCE_DIR}/src")
 plainfault_warnings(plainfault_python_convert)
 
+set(torch_parts allocators device errors frames imports module sites watch)
+list(TRANSFORM torch_parts REPLACE ".+" "bindings/torch/\\0.cpp")
 python_module(_core bindings/core.cpp bindings/faults.cpp bindings/ledger.cpp bindings/shapes.cpp
-              bindings/torch/frames.cpp bindings/torch/hooks.cpp bindings/torch/imports.cpp
-              bindings/torch/module.cpp bindings/torch/sites.cpp bindings/torch/watch.cpp)
+              ${torch_parts})
 target_link_libraries(plainfault_python_core PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(plainfault_python_convert PUBLIC plainfault::plainfault nanobind-static)
 if(TARGET plainfault::record)

@@ -7,6 +7,7 @@ one synchronize to the next.
 import argparse
 import contextlib
 import gc
+import inspect
 import statistics
 import time
 from collections.abc import Callable
@@ -64,13 +65,15 @@ def decoding(model, count):
     """A prompt, and then `count` greedy tokens, with a static cache."""
     prompt = torch.randint(model.config.vocab_size, (1, PROMPT), device=model.device)
     cache = StaticCache(config=model.config, max_cache_len=PROMPT + count)
+    # Transformers has renamed this argument.
+    name = "cache" if "cache" in inspect.signature(model.forward).parameters else "past_key_values"
 
     @torch.no_grad()
     def loop():
         cache.reset()
         tokens = prompt
         for _ in range(count + 1):
-            tokens = model(tokens, past_key_values=cache).logits[:, -1:].argmax(-1)
+            tokens = model(tokens, **{name: cache}).logits[:, -1:].argmax(-1)
 
     return model.eval(), loop
 

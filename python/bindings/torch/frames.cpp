@@ -43,7 +43,9 @@ Native* top_of(PyThreadState* thread) { return thread->cframe->current_frame; }
 PyCodeObject* code_of(Native* frame) { return frame->f_code; }
 #else
 Native* top_of(PyThreadState* thread) { return thread->current_frame; }
-PyCodeObject* code_of(Native* frame) { return _PyFrame_GetCode(frame); }
+PyCodeObject* code_of(Native* frame) {
+  return reinterpret_cast<PyCodeObject*>(frame->f_executable);
+}
 #endif
 Native* below(Native* frame) { return frame->previous; }
 bool has_begun(Native* frame) { return !_PyFrame_IsIncomplete(frame); }
@@ -82,6 +84,12 @@ PythonFrame PythonFrame::innermost() noexcept {
 
 PythonFrame PythonFrame::outer() const noexcept { return PythonFrame(below(native(frame_))); }
 
+PythonFrame PythonFrame::outer_running(const void* code, const void* other) const noexcept {
+  Native* each = below(native(frame_));
+  while (each != nullptr && code_of(each) != code && code_of(each) != other) each = below(each);
+  return PythonFrame(each);
+}
+
 PyCodeObject* PythonFrame::code() const noexcept { return code_of(native(frame_)); }
 
 int PythonFrame::line() const noexcept {
@@ -105,11 +113,6 @@ std::uint64_t PythonFrame::call_number([[maybe_unused]] int index) const noexcep
   }
 #endif
   return 0;
-}
-
-std::string_view stored_text(PyObject* text) noexcept {
-  return {static_cast<const char*>(PyUnicode_DATA(text)),
-          static_cast<std::size_t>(PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text))};
 }
 
 std::string utf8_text(PyObject* text) {

@@ -20,6 +20,10 @@ class PythonFrame {
 
   explicit operator bool() const noexcept { return frame_ != nullptr; }
   [[nodiscard]] PythonFrame outer() const noexcept;
+
+  /// The next outer frame that runs either code. It is several times as fast as a loop on outer().
+  [[nodiscard]] PythonFrame outer_running(const void* code, const void* other) const noexcept;
+
   [[nodiscard]] PyCodeObject* code() const noexcept;
   [[nodiscard]] int line() const noexcept;
 
@@ -40,7 +44,10 @@ class PythonFrame {
 };
 
 /// A str as CPython stores it, in 1, 2 or 4 bytes a character.
-std::string_view stored_text(PyObject* text) noexcept;
+inline std::string_view stored_text(PyObject* text) noexcept {
+  return {static_cast<const char*>(PyUnicode_DATA(text)),
+          static_cast<std::size_t>(PyUnicode_GET_LENGTH(text) * PyUnicode_KIND(text))};
+}
 
 std::string utf8_text(PyObject* text);
 

@@ -6,7 +6,8 @@
 
 #include "../convert.hpp"
 #include "../core.hpp"
-#include "hooks.hpp"
+#include "allocators.hpp"
+#include "errors.hpp"
 
 namespace plainfault::python {
 namespace {
@@ -44,16 +45,30 @@ void make_watch(OwnedWatch* place, nb::handle call_code, nb::handle backward_cod
   new (place) OwnedWatch(std::move(landmarks), limit, pretending);
 }
 
-Request request_of(std::uint64_t bytes, nb::handle dtype, nb::handle shape) {
-  Request request = Request::buffer("", bytes);
-  if (!PyTuple_Check(shape.ptr())) return request;
-  read(dtype, request.dtype, "dtype");
-  request.shaped = request.shape.resize(nb::len(shape));
-  for (std::size_t axis = 0; axis < request.shape.rank(); ++axis) {
-    const nb::handle size = PyTuple_GET_ITEM(shape.ptr(), static_cast<Py_ssize_t>(axis));
-    request.shaped &= nb::try_cast(size, request.shape[axis], /*convert=*/false);
+/// With a `label`, it is memory that was found. If that is known already, it keeps its site unless
+/// `relabel`. With none, the calling thread has just made it.
+void add_tensor(OwnedWatch& self, Name name, std::uint64_t address, std::uint64_t bytes,
+                const Py<DType>& dtype, nb::handle sizes, const std::optional<std::string>& label,
+                bool relabel) {
+  const DType type = dtype("dtype");
+  Shape shape;
+  bool shaped = PyTuple_Check(sizes.ptr()) && shape.resize(nb::len(sizes));
+  for (std::size_t axis = 0; shaped && axis < shape.rank(); ++axis) {
+    const nb::handle size = PyTuple_GET_ITEM(sizes.ptr(), static_cast<Py_ssize_t>(axis));
+    shaped = nb::try_cast(size, shape[axis], /*convert=*/false);
   }
-  return request;
+  const auto lock = lock_watches();
+  Device& device = self.device(name);
+  const std::optional<Held> known = device.find(address);
+  if (!label) {
+    const std::uint32_t site = self.site_here(name);
+    device.allocated({address, bytes, site, self.step});
+  } else if (!known || relabel) {
+    const std::uint32_t site = self.sites.number_of({*label, "", "", 0});
+    // An allocator's size, which it has rounded up, is the true one.
+    device.allocated({address, std::max(bytes, known ? known->bytes : 0), site, Held::no_step});
+  }
+  if (shaped) device.describe(address, type, shape);
 }
 
 /// Runs `work` with the lock. Its arguments and its result are converted without it.
@@ -67,35 +82,16 @@ auto locked(Result (*work)(OwnedWatch&, Arguments...)) {
 
 void bind_counting(nb::class_<OwnedWatch>& watch) {
   watch
-      .def(
-          "allocated",
-          [](OwnedWatch& self, Name name, std::uint64_t address, std::uint64_t bytes,
-             nb::handle dtype, nb::handle shape) {
-            const Request request = request_of(bytes, dtype, shape);
-            const auto lock = lock_watches();
-            self.allocated(self.device(name), address, request);
-          },
-          "device"_a, "address"_a, "bytes"_a, "dtype"_a, "shape"_a.none())
-      .def(
-          "adopt",
-          [](OwnedWatch& self, Name name, std::uint64_t address, std::uint64_t bytes,
-             nb::handle dtype, nb::handle shape, Name label, bool relabel) {
-            const Request request = request_of(bytes, dtype, shape);
-            const auto lock = lock_watches();
-            self.adopt(self.device(name), address, request, label, relabel);
-          },
-          "device"_a, "address"_a, "bytes"_a, "dtype"_a, "shape"_a.none(), "label"_a, "relabel"_a)
+      .def("add_tensor", add_tensor, "device"_a, "address"_a, "bytes"_a, "dtype"_a,
+           "shape"_a.none(), "label"_a.none(), "relabel"_a)
       .def("freed", locked(+[](OwnedWatch& self, Name name, std::uint64_t address) {
              self.freed(name, address);
            }))
       .def("has_room",
            locked(+[](OwnedWatch& self, Name name, std::uint64_t address, std::uint64_t bytes) {
-             const Watch::Device& device = self.device(name);
-             const memory::Live* known = device.table.find(address);
-             return device.has_room(bytes - std::min(bytes, known != nullptr ? known->bytes : 0));
-           }))
-      .def("refused", locked(+[](OwnedWatch& self, Name name, std::uint64_t bytes) {
-             self.failed({name, bytes, /*refused=*/true});
+             Device& device = self.device(name);
+             const std::optional<Held> known = device.find(address);
+             return device.has_room(bytes - std::min(bytes, known ? known->bytes : 0));
            }))
       .def("optimizer_stepped", locked(+[](OwnedWatch& self) { self.optimizer_stepped(); }))
       .def("step_ended_by_user", locked(+[](OwnedWatch& self) { self.step_ended_by_user(); }));
@@ -105,7 +101,7 @@ void bind_reading(nb::class_<OwnedWatch>& watch) {
   watch.def("limits", [](OwnedWatch& self, Name name) { return self.limits(name); })
       .def("devices", locked(+[](OwnedWatch& self) {
              std::vector<std::string> names;
-             for (const Watch::Device& each : self.devices) names.push_back(each.name);
+             for (const Device& each : self.devices) names.push_back(each.name);
              return names;
            }))
       .def("held",
@@ -126,7 +122,7 @@ void bind_reading(nb::class_<OwnedWatch>& watch) {
            }))
       .def("snapshot", [](OwnedWatch& self, Name name, std::size_t most) {
         auto lock = lock_watches();
-        const MemorySnapshot snapshot = self.device(name).ledger.snapshot(most);
+        const MemorySnapshot snapshot = self.device(name).snapshot(self.sites, most);
         lock.unlock();
         return Py(snapshot);
       });
@@ -158,17 +154,8 @@ void bind_torch(nb::module_& module) {
         return work();
       },
       nb::sig("def unwatched(work: collections.abc.Callable[[], object], /) -> typing.Any"));
-  // For sys.monitoring, which reports every exception. Most are of no interest, and must be cheap.
-  module.def("raise_filter", [](const nb::tuple& kinds, const nb::object& on_error) {
-    return nb::cpp_function([kinds, on_error](nb::handle, nb::handle, nb::handle error) {
-      if (PyErr_GivenExceptionMatches(error.ptr(), kinds.ptr()) == 0 || Unwatched::now()) return;
-      const Unwatched own;
-      try {
-        on_error(error);
-      } catch (const nb::python_error& problem) {
-        if (!problem.matches(PyExc_Exception)) throw;  // Only an interrupt takes the error's place.
-      }
-    });
+  module.def("on_raise", [](nb::handle, nb::handle, nb::handle error) {
+    if (!error_reached_frame(error.ptr())) nb::raise_python_error();
   });
 }
 

@@ -11,8 +11,14 @@ constexpr std::size_t most_callers = 1 << 16;
 
 bool is_hidden(const PyCodeObject* code, const Landmarks& landmarks) {
   const std::string_view file = stored_text(code->co_filename);
-  return std::any_of(landmarks.hidden.begin(), landmarks.hidden.end(),
-                     [&](const auto& folder) { return file.substr(0, folder.size()) == folder; });
+  return std::any_of(
+      landmarks.hidden.begin(), landmarks.hidden.end(), [&](std::string_view folder) {
+        // Folders that differ mostly do so at their ends.
+        const std::size_t end = folder.size() - std::min<std::size_t>(folder.size(), 8);
+        return file.size() > folder.size() &&
+               memory::same_text(file.substr(end, folder.size() - end), folder.substr(end)) &&
+               file.substr(0, end) == folder.substr(0, end);
+      });
 }
 
 std::string shown_file(const PyCodeObject* code) {
@@ -26,47 +32,66 @@ std::string shown_file(const PyCodeObject* code) {
 }  // namespace
 
 Caller::Caller(const Landmarks& landmarks) noexcept : in_python(frame) {
-  bool placed = false;
-  for (PythonFrame each = frame; each; each = each.outer()) {
-    const PyCodeObject* code = each.code();
-    if (code == landmarks.call_code) {
-      PyObject* called = each.argument(0);
-      if (module == nullptr && !backward) module = called;
-      if (called == landmarks.model) model_call = each.call_number(2);
-    } else if (code == landmarks.backward_code) {
-      backward = module == nullptr;
-      model_call = 0;  // A checkpoint calls it again in the same step.
-    }
-    if (placed) continue;
-    placed = !is_hidden(code, landmarks);
-    frame = placed ? each : each.outer();
+  const void* const call = landmarks.call_code;
+  PythonFrame boundary = frame;
+  if (frame && frame.code() != landmarks.backward_code) {
+    boundary = frame.outer_running(call, landmarks.backward_code);
+  }
+  backward = boundary && boundary.code() != call;
+  if (boundary && !backward) module = boundary.argument(0);
+  while (frame && (frame.code() == call || is_hidden(frame.code(), landmarks))) {
+    frame = frame.outer();
   }
 }
 
+std::uint64_t model_call(const Landmarks& landmarks) noexcept {
+  std::uint64_t number = 0;
+  for (PythonFrame each = PythonFrame::innermost(); each;
+       each = each.outer_running(landmarks.call_code, landmarks.backward_code)) {
+    if (each.code() == landmarks.backward_code) number = 0;  // A checkpoint calls it again.
+    if (each.code() == landmarks.call_code && each.argument(0) == landmarks.model) {
+      number = each.call_number(2);
+    }
+  }
+  return number;
+}
+
 std::uint32_t Sites::number_of(const Site& site) {
-  sites_.reserve(sites_.size() == sites_.capacity() ? 2 * sites_.size() + 64 : 0);
-  const auto [found, is_new] = numbers_.try_emplace(site, sites_.size());
-  if (is_new) sites_.push_back(&found->first);
-  return found->second;
+  Site pattern = site;
+  std::string& label = std::get<0>(pattern);
+  std::replace_if(
+      label.begin(), label.end(), [](char each) { return each >= '0' && each <= '9'; }, '#');
+  label.erase(
+      std::unique(label.begin(), label.end(), [](char a, char b) { return a == '#' && b == '#'; }),
+      label.end());
+  if (const auto known = numbers_.find(pattern); known != numbers_.end()) {
+    if (sites_[known->second] != site) sites_[known->second] = pattern;
+    return known->second;
+  }
+  sites_.push_back(site);
+  return numbers_[pattern] = static_cast<std::uint32_t>(sites_.size() - 1);
 }
 
 std::uint32_t Sites::number_of(const Caller& caller, const Landmarks& landmarks) {
-  const char* kind = caller.module != nullptr ? Py_TYPE(caller.module)->tp_name : "";
+  const PyTypeObject* type = caller.module != nullptr ? Py_TYPE(caller.module) : nullptr;
+  std::uint64_t key = memory::finish(caller.frame ? caller.frame.position() : 0);
+  key = memory::mix(key, reinterpret_cast<std::uintptr_t>(caller.module) + caller.backward);
+  // The address of a module outside the model may be reused, but such a module goes by its class.
+  key = memory::mix(key, reinterpret_cast<std::uintptr_t>(type));
+  if (const auto* known = by_caller_.find(key)) return static_cast<std::uint32_t>(known->bytes);
+
+  const char* kind = type != nullptr ? type->tp_name : "";
   const auto path = landmarks.paths.find(caller.module);
   const bool has_path = path != landmarks.paths.end();
-  // The address of a module outside the model may be reused, so it goes by its class.
-  std::uint64_t key = memory::finish(caller.frame ? caller.frame.position() : 0);
-  key = has_path ? memory::mix(key, reinterpret_cast<std::uintptr_t>(caller.module))
-                 : memory::mix_text(key, caller.backward ? "backward" : kind);
-  if (const auto known = by_caller_.find(key); known != by_caller_.end()) return known->second;
-
   const std::string label = has_path ? path->second : caller.backward ? "backward" : kind;
-  // A ledger groups labels that differ only in numbers. Their classes tell such layers apart.
+  // Layers that have only a number for a name are told apart by their classes.
   const bool numbered = has_path && label.find_last_not_of("0123456789") == label.rfind('.');
   const Site site{label, numbered ? kind : "", caller.frame ? shown_file(caller.frame.code()) : "",
                   caller.frame ? caller.frame.line() : 0};
-  if (by_caller_.size() == most_callers) by_caller_.clear();
-  return by_caller_[key] = number_of(site);
+  const std::uint32_t number = number_of(site);
+  if (++callers_ % most_callers == 0) by_caller_.erase_if([](const auto&) { return true; });
+  if (memory::Live* slot = by_caller_.slot_for(key)) by_caller_.fill(*slot, {key, number, 1});
+  return number;
 }
 
 }  // namespace plainfault::python

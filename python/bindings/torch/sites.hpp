@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "frames.hpp"
+#include "memory/live_table.hpp"
 
 namespace plainfault::python {
 
@@ -28,22 +29,26 @@ struct Caller {
   PyObject* module = nullptr;                    ///< The innermost, unless `backward`.
   bool backward = false;
   bool in_python = false;
-  std::uint64_t model_call = 0;  ///< The number of the model's call, or 0 outside it.
 };
+
+/// The number of the model's call that the calling thread is in, or 0.
+std::uint64_t model_call(const Landmarks& landmarks) noexcept;
 
 class Sites {
  public:
-  /// A label, a scope, a file and a line.
+  /// A label, a scope, a file and a line. As in a ledger, labels that differ only in their numbers
+  /// share a site, which then has a label such as "layers.#.mlp".
   using Site = std::tuple<std::string, std::string, std::string, unsigned>;
 
   std::uint32_t number_of(const Site& site);
   std::uint32_t number_of(const Caller& caller, const Landmarks& landmarks);
-  const Site& operator[](std::uint32_t number) const { return *sites_[number]; }
+  const Site& operator[](std::uint32_t number) const { return sites_[number]; }
 
  private:
   std::map<Site, std::uint32_t> numbers_;
-  std::vector<const Site*> sites_;
-  std::unordered_map<std::uint64_t, std::uint32_t> by_caller_;
+  std::vector<Site> sites_;
+  memory::LiveTable by_caller_;  ///< From a caller's key. Its `bytes` are the site's number.
+  std::size_t callers_ = 0;
 };
 
 }  // namespace plainfault::python

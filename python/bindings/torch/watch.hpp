@@ -1,42 +1,16 @@
 // One block's count of the memory on each device. It calls no Python, and has no lock of its own.
 #pragma once
 
-#include <plainfault/memory/ledger.hpp>
-
 #include <deque>
 #include <thread>
 #include <utility>
 
-#include "memory/live_table.hpp"
-#include "sites.hpp"
+#include "device.hpp"
 
 namespace plainfault::python {
 
 class Watch {
  public:
-  /// The `step` of an allocation that has been given a label, and so is meant to last.
-  static constexpr std::uint32_t no_step = ~std::uint32_t{0};
-
-  struct Held {
-    std::uint64_t address;
-    std::uint64_t bytes;
-    std::uint32_t site;
-    std::uint32_t step;
-  };
-
-  struct Device {
-    explicit Device(const std::string& named) : name(named), ledger({named, "", {}}) {}
-    [[nodiscard]] std::vector<Held> held() const;
-    [[nodiscard]] bool has_room(std::uint64_t more) const;
-
-    std::string name;
-    Ledger ledger;
-    memory::LiveTable table;
-    std::uint64_t limit = 0;
-    std::uint64_t bytes = 0;
-    std::deque<std::uint64_t> levels;  ///< The bytes that were live at the end of each recent step.
-  };
-
   /// A device as it was when an allocation failed, before the error unwound and freed things.
   struct Moment {
     std::string device;
@@ -62,14 +36,9 @@ class Watch {
   /// 2 on the block's own thread, 1 inside its model, and otherwise 0.
   [[nodiscard]] int claim() const noexcept;
 
-  /// Counts what the calling thread has just allocated. `request` has the size, and any shape.
-  void allocated(Device& device, std::uint64_t address, const Request& request);
+  /// The site of what the calling thread is allocating. It may end a step.
+  std::uint32_t site_here(std::string_view device);
   void freed(std::string_view device, std::uint64_t address) noexcept;
-
-  /// Counts memory that was found, or gives known memory its shape. A `label` replaces its site.
-  void adopt(Device& device, std::uint64_t address, Request request, const std::string& label,
-             bool relabel);
-
   void failed(Moment moment);
 
   /// The latest failure of the calling thread, or else of a thread such as autograd's. Once each.
@@ -88,14 +57,15 @@ class Watch {
   bool step_began_with_call = false;
 
  private:
-  void count(Device& device, const Held& held, Request request);
-  void notice(const Caller& caller);
+  bool notice_call();
   void end_step(bool by_call);
 
   const std::thread::id thread_ = std::this_thread::get_id();
   std::uint64_t limit_;
   std::string pretending_;
   std::deque<Moment> failures_;
+  std::vector<bool> begins_calls_;  ///< By site.
+  std::uint64_t unchecked_ = 0;
   std::uint64_t last_call_ = 0;
   std::uint64_t calls_ = 0;
   std::uint64_t calls_per_step_ = 0;

@@ -55,7 +55,7 @@ class History:
 
 class OpenBlock:
     def __init__(self, model: torch.nn.Module | None, limit: int, check_indices: bool) -> None:
-        _hooks.install(_events.on_native_error)
+        _hooks.install(_events.on_error)
         self.places = Places(model)
         with without_overrides():
             self.count = Count(self.places, limit)

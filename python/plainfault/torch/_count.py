@@ -140,11 +140,8 @@ class Count:
                 if enforce and not self.watch.has_room(device, address, size):
                     return Refused(device, Result(size, view_of("", tensor), label=label or ""))
                 plain = not tensor.is_nested and tensor.layout is torch.strided
-                described = (device, address, size, tensor.dtype, tensor.shape if plain else None)
-                if label is None:
-                    self.watch.allocated(*described)
-                else:
-                    self.watch.adopt(*described, label, naming)
+                shape = tensor.shape if plain else None
+                self.watch.add_tensor(device, address, size, tensor.dtype, shape, label, naming)
                 watched = self._watched[id(storage)] = _Watched(storage, self._died)
                 watched.key, watched.device = id(storage), device
                 watched.span, watched.label = span, label

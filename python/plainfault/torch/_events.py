@@ -7,7 +7,6 @@ import os
 import sys
 import threading
 from contextlib import ExitStack
-from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -16,7 +15,7 @@ from .. import AcceleratorError, _core
 from . import _accelerators, _hooks
 from ._capacity import is_out_of_memory
 from ._evidence import append, lines
-from ._place import OWN_FOLDER, TORCH_FOLDER, Frames, Places, responsible, stack_of, unwound_by
+from ._place import TORCH_FOLDER, Frames, Places, responsible, stack_of, unwound_by
 from ._private import COMPILER_FILE, uncompiled, unobserved
 from ._rejection import rejection
 from ._shortage import Shortage, take_moment
@@ -24,20 +23,18 @@ from ._shortage import Shortage, take_moment
 if TYPE_CHECKING:
     from ._block import OpenBlock
 
-# Some code uses errors to probe, and an explanation takes far longer than a throw.
-_MOST_A_SECOND = 100
+_REJECTIONS = (RuntimeError, ValueError, IndexError, TypeError, AssertionError)
 _COMPILER = os.path.join(TORCH_FOLDER, *COMPILER_FILE)
 
 _lock = threading.RLock()
 _open: dict[Places, OpenBlock] = {}
 _listening = ExitStack()
-_recent: dict[tuple[Any, ...], tuple[float, int]] = {}
 
 
 def add(block: OpenBlock) -> None:
     with _lock:
         if not _open:
-            _listening.enter_context(_hooks.listen(_on_raise, _on_step))
+            _listening.enter_context(_hooks.listen(_on_step))
         _open[block.places] = block
 
 
@@ -65,37 +62,29 @@ def _stepped(optimizer: torch.optim.Optimizer) -> None:
 
 
 @uncompiled
-def on_native_error(error: BaseException) -> None:
-    _explain(error, stack_of(sys._getframe()), is_native=True, sparingly=True)
-
-
-@uncompiled
-def _on_raise(error: BaseException) -> None:
-    """Acts as an error first reaches the user's code. PyTorch catches many of its own."""
+def on_error(error: BaseException, is_native: bool) -> bool:
+    """Called as PyTorch's C++ raises an error, and as any error reaches a frame."""
+    if is_native:
+        return _explain(error, stack_of(sys._getframe()), is_native=True)
+    # PyTorch catches many of its own, so this waits until one first reaches the user's code.
     first, *deeper = unwound_by(error.__traceback__)
-    if first.is_users and not any(each.is_users for each in deeper):
-        _explain_unwound(error, sparingly=True)
+    return first.is_users and not any(each.is_users for each in deeper) and on_leaving(error)
 
 
-def on_leaving(error: BaseException) -> None:
-    if isinstance(error, _hooks.REJECTIONS):
-        _explain_unwound(error, sparingly=False)
-
-
-def _explain_unwound(error: BaseException, sparingly: bool) -> None:
+def on_leaving(error: BaseException) -> bool:
     unwound = unwound_by(error.__traceback__)
-    if unwound and "_explained" not in vars(error) and not unwound[-1].file.startswith(OWN_FOLDER):
-        frames = stack_of(unwound[0].frame.f_back) + unwound
-        _explain(error, frames, is_native=False, sparingly=sparingly)
+    if not isinstance(error, _REJECTIONS) or not unwound or "_explained" in vars(error):
+        return False
+    return _explain(error, stack_of(unwound[0].frame.f_back) + unwound, is_native=False)
 
 
-def _explain(error: BaseException, frames: Frames, is_native: bool, sparingly: bool) -> None:
+def _explain(error: BaseException, frames: Frames, is_native: bool) -> bool:
     blocks = _blocks_for(frames)
     if not blocks or not frames or isinstance(error, AcceleratorError):
-        return
+        return False
     try:
         with unobserved():
-            text = _explanation(error, frames, blocks, is_native, sparingly)
+            text = _explanation(error, frames, blocks, is_native)
     except Exception as problem:
         # The user's error matters more than its explanation, which may itself run out of memory.
         text = lines("note", [f"plainfault could not explain this: {problem!r}"])
@@ -103,20 +92,20 @@ def _explain(error: BaseException, frames: Frames, is_native: bool, sparingly: b
         append(error, text)
     if text or "diagnosis" in vars(error):
         vars(error)["_explained"] = True
+    return "_explained" in vars(error)
 
 
 def _explanation(
-    error: BaseException, frames: Frames, blocks: list[OpenBlock], is_native: bool, sparingly: bool
+    error: BaseException, frames: Frames, blocks: list[OpenBlock], is_native: bool
 ) -> str:
     if is_out_of_memory(error):
-        message = str(error)
-        # It quotes an error that has been explained, or one from a DataLoader's other process.
-        if "cannot allocate " in message or "Original Traceback" in message:
+        # It may quote an error that has been explained, or one from a DataLoader's other process.
+        if "cannot allocate " in str(error) or "Original Traceback" in str(error):
             return ""
         if (text := _shortage(error, frames, blocks)) is not None:
             return text
         is_native = True
-    if sparingly and (any(each.file == _COMPILER for each in frames) or _is_frequent(frames)):
+    if any(each.file == _COMPILER for each in frames):
         return ""
     return rejection(error, frames, [each.places for each in blocks], is_native)
 
@@ -136,16 +125,6 @@ def _shortage(error: BaseException, frames: Frames, blocks: list[OpenBlock]) -> 
         return "\n" + found[1].message
     error.args = (found[1].message,)
     return ""
-
-
-def _is_frequent(frames: Frames) -> bool:
-    user = next((each for each in reversed(frames) if each.is_users), frames[-1])
-    site, now = (user.file, user.line), monotonic()
-    began, count = _recent.get(site, (now, 0))
-    if len(_recent) > 1024:
-        _recent.clear()
-    _recent[site] = (began, count + 1) if now - began < 1 else (now, 1)
-    return _recent[site][1] > _MOST_A_SECOND
 
 
 def _close_all() -> None:

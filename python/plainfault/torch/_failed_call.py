@@ -66,6 +66,12 @@ class FailedCall:
         on_tensor = any(issubclass(type(self.value_of(each)), torch.Tensor) for each in subjects)
         return on_tensor or is_operator(self.value_of(function))
 
+    def is_query(self) -> bool:
+        """Whether it calls a native function that is not about tensors, such as a driver's."""
+        function = self.value_of(self.call.function) if self.call else None
+        is_named = self.call is not None and not isinstance(self.call.function, Constant)
+        return is_named and inspect.isbuiltin(function) and not is_operator(function)
+
     def _name_of(self, function: Node) -> str:
         if isinstance(function, Attribute) and function.name == "default":
             return self._name_of(function.owner)

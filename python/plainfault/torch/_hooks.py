@@ -14,8 +14,6 @@ from torch.optim.optimizer import register_optimizer_step_pre_hook
 from .. import _core
 from ._private import missing
 
-REJECTIONS = (RuntimeError, ValueError, IndexError, TypeError, AssertionError)
-
 _SPARE_TOOLS = (4, 3)
 
 hooked: set[str] = set()
@@ -23,14 +21,14 @@ hooked: set[str] = set()
 _installed = False
 
 
-def install(on_native_error: Callable[[BaseException], None]) -> None:
+def install(on_error: Callable[[BaseException, bool], bool]) -> None:
     """Puts the C++ hooks in place for good, and says what this version cannot do. Once only."""
     global _installed
     if _installed:
         return
     _installed = True
     hooked.update(_core.hook_allocators())
-    if _core.hook_errors(on_native_error, torch.OutOfMemoryError):
+    if _core.hook_errors(on_error, torch.OutOfMemoryError):
         hooked.add("errors")
     lost = list(dict.fromkeys(missing))
     if not _core.frames_are_readable:
@@ -51,7 +49,7 @@ def counts(device: str) -> bool:
     return kind in hooked and (kind == "cpu" or torch.cuda.get_allocator_backend() == "native")
 
 
-def listen(on_raise: Callable[[BaseException], None], on_step: Callable[..., None]) -> ExitStack:
+def listen(on_step: Callable[..., None]) -> ExitStack:
     """Hears of optimizers' steps and, from Python 3.12, of each frame that an error reaches."""
     undo = ExitStack()
     undo.enter_context(register_optimizer_step_pre_hook(on_step))
@@ -61,7 +59,7 @@ def listen(on_raise: Callable[[BaseException], None], on_step: Callable[..., Non
         tool, event = tools[0], monitoring.events.RAISE
         monitoring.use_tool_id(tool, "plainfault")
         undo.callback(monitoring.free_tool_id, tool)
-        monitoring.register_callback(tool, event, _core.raise_filter(REJECTIONS, on_raise))
+        monitoring.register_callback(tool, event, _core.on_raise)
         undo.callback(monitoring.register_callback, tool, event, None)
         monitoring.set_events(tool, event)
         undo.callback(monitoring.set_events, tool, 0)

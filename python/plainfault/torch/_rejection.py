@@ -10,7 +10,7 @@ import torch
 from ._evidence import context, lines
 from ._failed_call import FailedCall
 from ._operands import tensor_text
-from ._place import Frames, Places, place_of
+from ._place import TORCH_FOLDER, Frames, Places, place_of
 from ._private import BACKWARD_CODE
 
 _ABOUT_VALUES = re.compile(r"out of (bounds|range)|must be (non-negative|smaller)", re.IGNORECASE)
@@ -61,8 +61,10 @@ def rejection(error: BaseException, frames: Frames, blocks: list[Places], is_nat
     failed = FailedCall(frames)
     if failed.where.frame.f_code is BACKWARD_CODE:
         return ""  # The traceback already says all that is known.
-    is_pytorchs = not frames[-1].is_users or failed.is_pytorchs()
-    if not is_native and not (is_pytorchs and failed.tensors):
+    if is_native:
+        if not failed.tensors and failed.is_query():
+            return ""
+    elif not failed.tensors or not (frames[-1].file.startswith(TORCH_FOLDER) or failed.is_pytorchs()):
         return ""
     settings = [f"{name}={it}" for name, it in failed.keywords().items() if _is_setting(it)]
     name = f"{failed.name}({', '.join(settings)})" if settings else failed.name

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import torch
 
-from .. import Diagnosis, Holder, Ledger, MemoryLimits, Request, Verdict, bytes_text, diagnose
+from .. import Diagnosis, Holder, MemoryLimits, Request, Verdict, bytes_text, diagnose
 from . import _capacity
 from ._capacity import Capacity
 from ._count import OUTSIDE, UNCOUNTED, Count, Refused
@@ -227,14 +227,12 @@ class Shortage:
 
 
 def _holders(held: dict[int, Held]) -> list[Holder]:
-    """As a ledger groups them."""
-    ledger = Ledger()
-    for each in sorted(held.values(), key=lambda each: (each.site[2:], each.site)):
-        label, scope, file, line = each.site
-        ledger.allocated(each.address, Request(label, each.bytes, file=file, line=line, scope=scope))
+    sizes: dict[tuple[str, str, str, int], list[int]] = defaultdict(list)
+    for each in held.values():
+        sizes[each.site].append(each.bytes)
     return [
-        Holder(site.label, site.live.bytes, site.live.count, site.file, site.line, site.scope)
-        for site in ledger.snapshot(0).sites
+        Holder(label, sum(each), len(each), file, line, scope)
+        for (label, scope, file, line), each in sorted(sizes.items())
     ]
 
 

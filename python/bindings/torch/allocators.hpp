@@ -1,5 +1,5 @@
-// Where PyTorch calls plainfault: as it allocates, as it frees, and as it raises an error. A hook
-// stays once it is in place, and passes straight on while no block is open.
+// Where PyTorch calls plainfault as it allocates and frees. A hook stays once it is in place, and
+// passes straight on while no block is open.
 #pragma once
 
 #include <mutex>
@@ -23,18 +23,15 @@ class Unwatched {
   Unwatched(const Unwatched&) = delete;
   Unwatched& operator=(const Unwatched&) = delete;
   ~Unwatched();
-
-  static bool now() noexcept;
 };
+
+/// Whether a block is open, and the calling thread is not doing plainfault's own work.
+bool watching() noexcept;
 
 /// How the error for an allocation past a block's limit begins.
 inline constexpr const char* refusal_text = "plainfault's memory_limit has no room for ";
 
 /// Gives the kinds of device whose allocators are hooked. Call it once.
 std::vector<std::string> hook_allocators();
-
-/// Calls `on_error(error)`, with the GIL, as PyTorch's C++ raises an error, and gives a refusal the
-/// type `out_of_memory`. Gives whether it could. Call it once, with objects that are never freed.
-bool hook_errors(PyObject* on_error, PyObject* out_of_memory);
 
 }  // namespace plainfault::python

@@ -1,8 +1,7 @@
-#include "hooks.hpp"
+#include "allocators.hpp"
 
 #include <algorithm>
 #include <atomic>
-#include <cstring>
 #include <stdexcept>
 
 #include "imports.hpp"
@@ -22,6 +21,7 @@ struct Open {
 Open& state = *new Open;  // Tensors are still freed after static objects have been destroyed.
 std::atomic<bool> any_open{false};
 std::atomic<bool> any_cpu_limit{false};
+std::atomic<int> all_unwatched{0};  // It is quicker to read than the thread's own.
 thread_local int unwatched = 0;
 
 void publish() {
@@ -29,8 +29,6 @@ void publish() {
   any_cpu_limit = std::any_of(state.watches.begin(), state.watches.end(), limits_cpu);
   any_open = !state.watches.empty();
 }
-
-bool watching() { return any_open.load(std::memory_order_relaxed) && unwatched == 0; }
 
 /// Visits the watches with the best claim to the calling thread. It needs the lock.
 template <class Visit>
@@ -46,15 +44,16 @@ void for_each_owner(Visit visit) noexcept try {
 }
 
 void note_allocation(std::string_view device, const void* address, std::uint64_t bytes) {
-  const Request request = Request::buffer("", bytes);
   for_each_owner([&](Watch& watch) {
-    watch.allocated(watch.device(device), MemoryHandle(address).value, request);
+    const std::uint32_t site = watch.site_here(device);
+    watch.device(device).allocated(
+        {reinterpret_cast<std::uintptr_t>(address), bytes, site, watch.step});
   });
 }
 
 void note_free(std::string_view device, const void* address) {
   const auto lock = lock_watches();
-  for (Watch* each : state.watches) each->freed(device, MemoryHandle(address).value);
+  for (Watch* each : state.watches) each->freed(device, reinterpret_cast<std::uintptr_t>(address));
 }
 
 void note_failure(const Watch::Moment& moment) {
@@ -133,43 +132,6 @@ void report_failure(std::int64_t bytes, std::size_t allocated, std::size_t reser
   next_report_failure(bytes, allocated, reserved, device);
 }
 
-// ---- Errors.
-
-void (*next_set_string)(PyObject*, const char*) = nullptr;
-void (*next_set_object)(PyObject*, PyObject*) = nullptr;
-PyObject* error_callback = nullptr;
-PyObject* refusal_type = nullptr;
-
-void announce_error() {
-  // Not a TypeError: PyTorch sets one and clears it again for `tensor == None`.
-  const auto is = PyErr_ExceptionMatches;
-  if (!watching() || !(is(PyExc_RuntimeError) || is(PyExc_IndexError) || is(PyExc_ValueError))) {
-    return;
-  }
-  PyObject *type = nullptr, *error = nullptr, *traceback = nullptr;
-  PyErr_Fetch(&type, &error, &traceback);
-  PyErr_NormalizeException(&type, &error, &traceback);
-  const Unwatched own;
-  PyObject* result = PyObject_CallOneArg(error_callback, error);
-  if (result != nullptr || is(PyExc_Exception)) {
-    PyErr_Restore(type, error, traceback);
-  } else {  // An interrupt takes the error's place.
-    for (PyObject* each : {type, error, traceback}) Py_XDECREF(each);
-  }
-  Py_XDECREF(result);
-}
-
-void set_string(PyObject* type, const char* text) {
-  const bool refusal = type == PyExc_RuntimeError && std::strstr(text, refusal_text) != nullptr;
-  next_set_string(refusal ? refusal_type : type, text);
-  announce_error();
-}
-
-void set_object(PyObject* type, PyObject* value) {
-  next_set_object(type, value);
-  announce_error();
-}
-
 }  // namespace
 
 std::unique_lock<std::mutex> lock_watches() { return std::unique_lock(state.mutex); }
@@ -187,9 +149,20 @@ void close_watch(Watch& watch) {
   publish();
 }
 
-Unwatched::Unwatched() noexcept { ++unwatched; }
-Unwatched::~Unwatched() { --unwatched; }
-bool Unwatched::now() noexcept { return unwatched != 0; }
+Unwatched::Unwatched() noexcept {
+  ++unwatched;
+  ++all_unwatched;
+}
+
+Unwatched::~Unwatched() {
+  --unwatched;
+  --all_unwatched;
+}
+
+bool watching() noexcept {
+  return any_open.load(std::memory_order_relaxed) &&
+         (all_unwatched.load(std::memory_order_relaxed) == 0 || unwatched == 0);
+}
 
 std::vector<std::string> hook_allocators() {
 #if __has_include(<pthread.h>)
@@ -214,13 +187,6 @@ std::vector<std::string> hook_allocators() {
     }
   }
   return kinds;
-}
-
-bool hook_errors(PyObject* on_error, PyObject* out_of_memory) {
-  error_callback = on_error;
-  refusal_type = out_of_memory;
-  rebind("libtorch_python.so", "PyErr_SetObject", set_object, next_set_object);
-  return rebind("libtorch_python.so", "PyErr_SetString", set_string, next_set_string);
 }
 
 }  // namespace plainfault::python
