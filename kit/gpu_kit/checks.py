@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import time
 from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,7 +15,7 @@ from pathlib import Path
 from typing import Protocol
 from xml.etree import ElementTree
 
-from .job import KIT, Job
+from .job import KIT, Finished, Job
 
 
 @dataclass
@@ -30,19 +31,28 @@ class Check(Protocol):
     def run(self, job: Job) -> Findings: ...
 
 
+def _problem(finished: Finished, report: Path, begins: str) -> str:
+    """If the process died before it could report, this names the test that it had begun."""
+    begun = re.findall(begins, finished.output)
+    if finished.problem and begun and not report.exists():
+        return f"{begun[-1]}: {finished.problem}"
+    return finished.problem
+
+
 def _read_tests(reports: Sequence[Path], problems: Sequence[str], may_skip: bool) -> Findings:
     """From reports in JUnit's format, and what went wrong with their processes."""
     found = Findings()
     counts: Counter[str] = Counter()
     for report, problem in zip(reports, problems):
         try:
-            cases = list(ElementTree.parse(report).iter("testcase"))
+            # pytest gives no name to a test that was interrupted.
+            cases = ElementTree.parse(report).findall(".//testcase[@name]")
         except (OSError, ElementTree.ParseError):
             found.problems.append(problem or "a process left no report of its tests")
             continue
         failed_before = counts["failed"]
         for case in cases:
-            name = f"{case.get('classname')}.{case.get('name')}"
+            name = f"{case.get('classname', '').rpartition('.')[2]}.{case.get('name')}"
             if case.find("failure") is not None or case.find("error") is not None:
                 counts["failed"] += 1
                 found.problems.append(f"{name} failed")
@@ -79,10 +89,7 @@ class GoogleTest:
             options = [f"--gtest_filter={self.filter}", f"--gtest_output=xml:{reports[number]}"]
             variables = {"GTEST_TOTAL_SHARDS": str(self.shards), "GTEST_SHARD_INDEX": str(shard)}
             finished = job.run([program, *options], variables)
-            begun = re.findall(r"^\[ RUN +\] (\S+)", finished.output, re.MULTILINE)
-            if finished.problem and begun and not reports[number].exists():
-                return f"{begun[-1]}: {finished.problem}"
-            return finished.problem
+            return _problem(finished, reports[number], r"\[ RUN +\] (\S+)")
 
         with ThreadPoolExecutor(max(len(os.sched_getaffinity(0)) // 4, 1)) as pool:
             problems = list(pool.map(run_shard, range(len(shards))))
@@ -97,19 +104,16 @@ class Pytest:
 
     def run(self, job: Job) -> Findings:
         report = job.scratch / "report.xml"
-        pytest = ["python", "-m", "pytest", "-v", "-ra", "--tb=short", "-p", "no:cacheprovider"]
-        # The machine's own plugins take time to load, and may change how tests run.
-        finished = job.run(
-            [
-                *pytest,
-                f"--rootdir={KIT}",
-                f"--junitxml={report}",
-                *self.options,
-                str(KIT / self.path),
-            ],
-            {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"},
-        )
-        return _read_tests([report], [finished.problem], self.may_skip)
+        pytest = ["python", "-m", "pytest", "-v", "-ra", "--tb=short", f"--rootdir={KIT}"]
+        plugins = ["-pno:cacheprovider", "-pgpu_kit.time_limit"]
+        variables = {
+            # The machine's own plugins take time to load, and may change how tests run.
+            "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
+            "PLAINFAULT_TEST_SECONDS": f"{(job.deadline - time.monotonic()) / 4:.1f}",
+        }
+        options = [*plugins, *self.options, f"--junitxml={report}", str(KIT / self.path)]
+        problem = _problem(job.run([*pytest, *options], variables), report, r"\w+\.py::\S+")
+        return _read_tests([report], [problem], self.may_skip)
 
 
 @dataclass(frozen=True)

@@ -53,7 +53,7 @@ class Moved(unittest.TestCase):
         return done.stdout
 
     def check(self, *arguments, status):
-        return self.output_of(self.kit / "check", "--patience", "10", *arguments, status=status)
+        return self.output_of(self.kit / "check", "--patience", "3", *arguments, status=status)
 
     def saved(self):
         return {row["part"]: row for row in json.loads((self.results / "results.json").read_text())}
@@ -122,6 +122,24 @@ class Refusals(Moved):
         variables = f"PYTHONPATH={self.kit / 'python'}", "PLAINFAULT_TEST_DEVICE=cuda"
         pytest = "python3", "-m", "pytest", "-p", "gpu_kit.require_cuda", "a_test.py"
         self.assertIn("no test has used CUDA", self.output_of("env", *variables, *pytest, status=1))
+
+    def test_pytorch_test_that_hangs_or_crashes_is_named(self):
+        tests = self.kit / "tests/python/torch"
+        shutil.rmtree(tests)
+        tests.mkdir()
+        (self.kit / "python/gpu_kit/which_device.py").write_text("print('cpu the CPU')")
+
+        def outcome(body):
+            (tests / "a_test.py").write_text(f"import os\ndef test_a(): {body}\ndef test_b(): pass")
+            self.check("--rehearse", "--patience", "0.08", "torch", status=1)
+            return self.saved()["torch"]["notes"] + self.saved()["torch"]["problems"]
+
+        self.assertEqual(
+            outcome("os.read(os.pipe()[0], 1)"), ["1 passed, 1 failed", "a_test.test_a failed"]
+        )
+        self.assertEqual(
+            outcome("os.kill(os.getpid(), 9)"), ["a_test.py::test_a: ended by signal 9 (Killed)"]
+        )
 
     def test_bindings_for_another_python_are_named(self):
         [module] = self.kit.glob("python/plainfault/_core.*.so")
