@@ -7,7 +7,7 @@
 #include <iostream>
 #include <set>
 
-#include "memory/phrases.hpp"
+#include "cli/outputs.hpp"
 #include "page/page.hpp"
 
 namespace plainfault::cli {
@@ -18,6 +18,7 @@ struct Options {
   std::string page;
   std::vector<std::string> source_folders;
   bool no_source = false;
+  int fault_status = 0;
 };
 
 /// Containers give processes on different machines the same host name and number, so a name that
@@ -40,35 +41,33 @@ Record load_all(const std::vector<std::string>& files) {
   return all;
 }
 
-void write_page(const Options& options) {
-  page::require_not_a_record(options.page, options.files);
+void write_page(const Options& options, const Record& record) {
   page::Sources sources;
   for (const std::string& folder : options.source_folders) sources.allow_moved(folder);
-  if (options.source_folders.empty() && !options.no_source) sources.allow(".");
-  page::save_page(load_all(options.files), options.page, sources);
-
-  // Whoever passes the page on should know what is in it.
-  std::string said;
-  format_to(said, "plainfault: wrote \"{}\"", {options.page});
-  if (!sources.quoted().empty()) {
-    format_to(said, ", with lines from {}:", {memory::count_text(sources.quoted().size(), "file")});
-    for (const std::string& file : sources.quoted()) format_to(said, "\n  {}", {file});
-  } else if (!options.no_source) {
-    said += ", with no source lines: --source-dir says where they are";
+  page::save_page(record, options.page, sources);
+  std::cerr << page::what_was_written(options.page, sources);
+  if (sources.quoted().empty() && !options.no_source) {
+    std::cerr << ", with no source lines: --source-dir says where they are";
   }
-  std::cerr << said << '\n';
+  std::cerr << '\n';
+}
+
+bool has_kernel_fault(const Record& record) {
+  return std::any_of(record.faults.begin(), record.faults.end(), [](const RecordedFault& fault) {
+    return fault.kind == "out_of_bounds" || fault.kind == "check";
+  });
 }
 
 constexpr const char* notes =
     R"(A record comes from `plainfault run --output FILE`, or from the library's save_record(). The text
-goes to stdout. A page quotes the source lines that the record names, and says which files it read.
+goes to stdout. A page quotes source lines only from --source-dir, and says which files it read.
 
 Examples:
   plainfault report run.json
-  plainfault report run.json --html run.html --no-source
+  plainfault report run.json --html run.html --source-dir .
 
 Exit status:
-  0  it was shown, whether or not it has faults
+  0  it was shown, whether or not it has faults (see --fault-status)
   2  an option is wrong, or a file could not be read or written)";
 
 }  // namespace
@@ -79,22 +78,29 @@ Action declare_report(CLI::App& app) {
   app.add_option("FILE", options->files, "Saved records. Several are shown as one.")->required();
   CLI::Option* html =
       app.add_option("--html", options->page, "Write one offline page instead")->type_name("PAGE");
-  CLI::Option* folders =
-      app.add_option("--source-dir", options->source_folders,
-                     "Quote source from here, not the working directory; may be repeated")
-          ->type_name("DIR")
-          ->allow_extra_args(false)
-          ->needs(html);
-  app.add_flag("--no-source", options->no_source, "Read no source files")
+  CLI::Option* folders = app.add_option("--source-dir", options->source_folders,
+                                        "Quote source from here; may be repeated")
+                             ->type_name("DIR")
+                             ->allow_extra_args(false)
+                             ->needs(html);
+  app.add_flag("--no-source", options->no_source, "Do not suggest --source-dir")
       ->needs(html)
       ->excludes(folders);
+  app.add_option("--fault-status", options->fault_status, "The exit status if a kernel had a fault")
+      ->type_name("N")
+      ->check(CLI::Range(0, 255).description(""));
   return [options, html] {
     if (html->count() != 0) {
-      write_page(*options);
-    } else if (!(std::cout << to_string(load_all(options->files)) << std::endl)) {
+      require_not_a_record(options->page, options->files);
+      require_replaceable(options->page);
+    }
+    const Record record = load_all(options->files);
+    if (html->count() != 0) {
+      write_page(*options, record);
+    } else if (!(std::cout << to_string(record) << std::endl)) {
       throw std::runtime_error("cannot write the report");
     }
-    return 0;
+    return has_kernel_fault(record) ? options->fault_status : 0;
   };
 }
 

@@ -9,7 +9,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "page/page.hpp"
+#include "cli/outputs.hpp"
 #include "record/json_file.hpp"
 #include "text/size.hpp"
 #include "watch/launcher/launch.hpp"
@@ -42,7 +42,7 @@ std::uint64_t allocation_number(const std::string& text) {
 /// A mistyped path should not cost a long run. A full disk is no reason to refuse one.
 void require_writable(const fs::path& file) {
   std::error_code ignored;
-  if (fs::is_directory(file, ignored)) record::fail("write", file, "it is a folder");
+  require_replaceable(file);
   const fs::path needed = fs::is_other(file, ignored) ? file : file.parent_path() / ".";
   if (access(needed.c_str(), W_OK) != 0) record::fail("write", file, std::strerror(errno));
 }
@@ -58,12 +58,28 @@ void require_distinct(const RunOptions& options) {
          options.page);
 }
 
+/// Whether this is one of several ranks, whose launcher would kill the rest if it failed.
+bool is_rank() {
+  const auto above_one = [](const char* name) {
+    const char* value = std::getenv(name);
+    return value != nullptr && std::strtol(value, nullptr, 10) > 1;
+  };
+  if (above_one("OMPI_COMM_WORLD_SIZE") || above_one("PMI_SIZE") ||
+      above_one("MV2_COMM_WORLD_SIZE"))
+    return true;
+  if (std::getenv("SLURM_STEP_NUM_TASKS") != nullptr) return above_one("SLURM_STEP_NUM_TASKS");
+  // A job's own script has its count of tasks too, but is in no step.
+  const bool is_script =
+      std::getenv("SLURM_JOB_ID") != nullptr && std::getenv("SLURM_STEP_ID") == nullptr;
+  return above_one("SLURM_NTASKS") && !is_script;
+}
+
 int run(const RunOptions& options) {
   if (options.command.empty()) refuse("{}", "name a program: plainfault run -- PROGRAM ARGS...");
   if (!options.output.empty()) require_writable(options.output);
   if (!options.page.empty()) require_writable(options.page);
   require_distinct(options);
-  page::require_not_a_record(options.page, {});
+  require_not_a_record(options.page, {});
   return watch::launch(options);
 }
 
@@ -79,7 +95,7 @@ Examples:
 
 Exit status:
   the program's own, or the signal that ended it, apart from these
-  1    it gave 0, and a kernel had a fault (see --fault-status)
+  1    it gave 0, and a kernel had a fault, or --strict found a gap (see --fault-status)
   2    an option is wrong, or the run could not begin
   126  it could not be started
   127  it was not found)";
@@ -96,6 +112,8 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
       ->type_name("FILE");
   app.add_option("--html", options->page, "Save one offline page, which quotes lines of source")
       ->type_name("PAGE");
+  app.add_flag_callback(
+      "--no-source", [=] { options->quotes_source = false; }, "Quote no source files in the page");
   add("--memory-limit", "SIZE", "Give each process this much of each device: 512m, 2GiB",
       [=](const std::string& text) { options->memory_limit = memory_limit(text); });
   add("--device-profile", "NAME|FILE", "Have another device's limits: see `plainfault devices`",
@@ -116,15 +134,18 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
                  "The other fields are function, file and line.")
       ->type_name("FILE")
       ->allow_extra_args(false);
-  flag("--check-fast-math", "Check fast-math kernels too, which may change their rounding",
-       &journal::Checking::fast_math, true);
+  app.add_flag("--check-fast-math,!--no-check-fast-math", options->checking.fast_math,
+               "Whether to check fast-math kernels, whose rounding may then change");
   flag("--no-proofs", "Check even the launches whose sizes prove them in bounds",
        &journal::Checking::proofs, false);
-  app.add_option("--fault-status", options->fault_status,
-                 "The exit status after a kernel's fault, in place of 1")
-      ->type_name("N")
-      ->check(CLI::Range(0, 255).description(""));
-  app.add_flag("-q,--quiet", options->quiet, "Print failures, and no summary");
+  app.add_flag("--strict", options->strict,
+               "Fail as for a fault if anything was not seen, checked or read");
+  const CLI::Option* fault_status =
+      app.add_option("--fault-status", options->fault_status,
+                     "The exit status after a kernel's fault, in place of 1")
+          ->type_name("N")
+          ->check(CLI::Range(0, 255).description(""));
+  app.add_flag("-q,--quiet", options->quiet, "Print failures and gaps, and no summary");
   const CLI::Option* command =
       app.add_option("PROGRAM", options->command, "The program and its arguments, after --");
   app.positionals_at_end();
@@ -135,6 +156,8 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
     options->command.assign(words.end() - std::min(count, words.end() - words.begin()),
                             words.end());
     for (const std::string& file : *suppressions) options->suppressions.load(file);
+    options->is_rank = fault_status->count() == 0 && is_rank();
+    if (options->is_rank) options->fault_status = 0;
     return run(*options);
   };
 }

@@ -1,5 +1,6 @@
 #include "page/page.hpp"
 
+#include "memory/phrases.hpp"
 #include "page/page_data.hpp"
 #include "record/json_file.hpp"
 
@@ -34,19 +35,13 @@ void save_page(const Record& record, const std::filesystem::path& page, Sources&
   record::write_atomically(page, text.append(rest));
 }
 
-void save_page(const Record& record, const std::filesystem::path& page) {
-  Sources sources = Sources::anywhere();
-  save_page(record, page, sources);
-}
-
-void require_not_a_record(const std::filesystem::path& page,
-                          const std::vector<std::string>& records) {
-  bool is_record = page.extension() == ".json";
-  std::error_code absent;
-  for (const std::string& file : records) {
-    is_record = is_record || std::filesystem::equivalent(file, page, absent);
-  }
-  if (is_record) record::fail("write", page, "--html names the page, and not a record");
+std::string what_was_written(const std::string& page, const Sources& sources) {
+  std::string said;
+  format_to(said, "plainfault: wrote \"{}\"", {page});
+  if (sources.quoted().empty()) return said;
+  format_to(said, ", with lines from {}:", {memory::count_text(sources.quoted().size(), "file")});
+  for (const std::string& file : sources.quoted()) format_to(said, "\n  {}", {file});
+  return said;
 }
 
 }  // namespace plainfault::page

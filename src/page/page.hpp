@@ -14,12 +14,8 @@ namespace plainfault::page {
 /// holds its old contents or the whole page. Throws FileError.
 void save_page(const Record& record, const std::filesystem::path& page, Sources& sources);
 
-/// The same, for a record that this process made itself, whose source files may be anywhere.
-void save_page(const Record& record, const std::filesystem::path& page);
-
-/// Throws FileError if `page` is named like a record, or is one of `records`. A slip such as
-/// `--html *.json` would otherwise replace a record with a page.
-void require_not_a_record(const std::filesystem::path& page,
-                          const std::vector<std::string>& records);
+/// `plainfault: wrote "run.html"`, and the files that it quotes. Whoever passes a page on should
+/// know what is in it.
+[[nodiscard]] std::string what_was_written(const std::string& page, const Sources& sources);
 
 }  // namespace plainfault::page

@@ -32,12 +32,14 @@ std::error_code write_file(const fs::path& file, const char* mode, std::string_v
   return error;
 }
 
-/// Whether `file` stands for a stream that the process has open, perhaps on a regular file.
-bool is_open_stream(const fs::path& file) {
-  return file == "/dev/stdout" || file == "/dev/stderr" || file.parent_path() == "/dev/fd";
-}
-
 }  // namespace
+
+bool is_stream(const fs::path& file) {
+  std::error_code absent;
+  // These stand for a stream that the process has open, perhaps on a regular file.
+  return file == "/dev/stdout" || file == "/dev/stderr" || file.parent_path() == "/dev/fd" ||
+         file.parent_path() == "/proc/self/fd" || fs::is_other(file, absent);
+}
 
 void fail(const char* action, const fs::path& file, std::string_view cause) {
   std::string message;
@@ -55,7 +57,7 @@ void write_atomically(const fs::path& file, std::string_view text) {
   require_size("write", file, text.size(), max_file_mib);
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
-  if (is_open_stream(file) || (fs::exists(status) && !fs::is_regular_file(status))) {
+  if (is_stream(file) || fs::is_directory(status)) {
     // Renaming would destroy a pipe or a device, or the log that the output is redirected to.
     error = write_file(file, "ab", text);
   } else {

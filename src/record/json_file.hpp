@@ -20,4 +20,7 @@ void require_size(const char* action, const std::filesystem::path& file, std::ui
 /// Replaces the file in one step, or throws FileError and leaves it as it was.
 void write_atomically(const std::filesystem::path& file, std::string_view text);
 
+/// Whether `file` is appended to and never replaced, as a pipe or a device is.
+[[nodiscard]] bool is_stream(const std::filesystem::path& file);
+
 }  // namespace plainfault::record

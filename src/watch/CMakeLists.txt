@@ -8,7 +8,8 @@ add_subdirectory(layer)
 plainfault_part(watch LIBRARIES plainfault_page fmt::fmt ${CMAKE_DL_LIBS}
   SOURCES collector/access_fault.cpp collector/accesses.cpp collector/address_space.cpp
           collector/caller.cpp collector/code.cpp collector/collector.cpp collector/console.cpp
-          collector/process.cpp collector/processes.cpp collector/replay.cpp collector/summary.cpp
+          collector/events_left.cpp collector/process.cpp
+          collector/processes.cpp collector/replay.cpp collector/summary.cpp
           collector/suppressions.cpp launcher/apis.cpp launcher/child.cpp
           launcher/collector_process.cpp launcher/environment.cpp launcher/launch.cpp
           launcher/opencl_loader.cpp ../text/size.cpp)

@@ -16,7 +16,8 @@ function(driver_test driver name)
     DRIVER=${driver} "PLAINFAULT=$<TARGET_FILE:plainfault_cli>" "BUILD=${PROJECT_BINARY_DIR}"
     "DRIVER_CACHE=${CMAKE_CURRENT_BINARY_DIR}/driver-cache" "PYTHONPATH=${bounds}"
     "PLAINFAULT_INCLUDE=${PROJECT_SOURCE_DIR}/include" "OCLGRIND=${PLAINFAULT_OCLGRIND}" SEEDS=3
-    "LIFETIMES_LAYER=$<TARGET_FILE:lifetimes_layer>" "C_COMPILER=${CMAKE_C_COMPILER}")
+    "LIFETIMES_LAYER=$<TARGET_FILE:lifetimes_layer>" "LOADER=${OpenCL_LIBRARY}"
+    "C_COMPILER=${CMAKE_C_COMPILER}")
   set_tests_properties(drivers.${driver}.${name} PROPERTIES
     LABELS "drivers;${driver}" TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "${variables}")
 endfunction()
@@ -36,7 +37,7 @@ plainfault_unoptimized(lifetimes_layer)
 foreach(driver rusticl intel)
   driver_test(${driver} conformance $<TARGET_FILE:opencl_test>)
   driver_test(${driver} allocator_conformance $<TARGET_FILE:opencl_allocator_test>)
-  foreach(script language reports programs)
+  foreach(script language reports programs losses)
     driver_script(${driver} "${bounds}/${script}_test.py")
   endforeach()
   if(PLAINFAULT_OCLGRIND)

@@ -38,7 +38,7 @@ class Browser(PageTest):
         self.assertEqual((self.requests, self.complaints), ({self.page.as_uri()}, []))
 
     def show(self, record):
-        self.make_page(record)
+        self.make_page(record, "--source-dir", ".")
         self.tab.goto(self.page.as_uri())
 
     def texts(self, selector):

@@ -10,6 +10,7 @@ from records import SAMPLE, PageTest, fault_at, record_of
 NO_SOURCE = (
     'plainfault: wrote "page.html", with no source lines: --source-dir says where they are\n'
 )
+HERE = ["--source-dir", "."]
 NINE_LINES = b"".join(b"line %d\n" % number for number in range(1, 10))
 
 
@@ -25,7 +26,7 @@ class Command(PageTest):
     def test_a_line_is_quoted_among_its_neighbours_and_the_file_is_named(self):
         source = self.write("src/net.cpp", NINE_LINES)
         places = [("src/net.cpp", 1), (source, 9), (source, 10), (source, 0), (source, 2**32 - 1)]
-        said = self.make_page(record_of(fault_at(*place) for place in places))
+        said = self.make_page(record_of(fault_at(*place) for place in places), *HERE)
         self.assertEqual(
             said, 'plainfault: wrote "page.html", with lines from 1 file:\n  src/net.cpp\n'
         )
@@ -39,12 +40,12 @@ class Command(PageTest):
 
     def test_a_ledgers_fault_is_quoted_from_the_place_in_its_evidence(self):
         self.write("head.cpp", NINE_LINES)
-        self.make_page(json.loads(SAMPLE.read_text()))
+        self.make_page(json.loads(SAMPLE.read_text()), *HERE)
         self.assertEqual([first for _, first, _ in self.excerpts()], [6, 5])
 
     def test_source_as_people_save_it_is_quoted_alike(self):
         self.write("é A.CPP", b"\xef\xbb\xbfone\r\ncaf\xe9 \r\n" + b"x" * 1000)
-        self.make_page(record_of([fault_at("é A.CPP", 2)]))
+        self.make_page(record_of([fault_at("é A.CPP", 2)]), *HERE)
         self.assertEqual(
             self.excerpts(), [("é A.CPP", 1, ["one", "caf\ufffd ", "x" * 397 + "..."])]
         )
@@ -75,14 +76,17 @@ class Command(PageTest):
         self.make_page(record, "--source-dir", ".", "--source-dir", "../library")
         self.assertEqual([path for path, _, _ in self.excerpts()], ["src/net.cpp", "pool.cpp"])
 
-    def test_no_source_reads_none(self):
+    def test_no_source_is_read_unless_its_folder_is_named(self):
         self.write("net.cpp", NINE_LINES)
+        said = self.make_page(record_of([fault_at("net.cpp", 1)]))
+        self.assertEqual((said, self.excerpts()), (NO_SOURCE, []))
         said = self.make_page(record_of([fault_at("net.cpp", 1)]), "--no-source")
         self.assertEqual((said, self.excerpts()), ('plainfault: wrote "page.html"\n', []))
 
     def test_mistakes_are_named_and_harm_no_file(self):
         record = self.write("saved", SAMPLE.read_bytes())
-        self.page.write_text("the old page")
+        self.make_page(record_of([]))
+        old_page, script = self.page.read_bytes(), self.write("train.py", b"print(1)")
         not_a_page = "--html names the page, and not a record"
         missing = "No such file or directory"
         self.refuses(f'cannot write "./saved": {not_a_page}', "saved", "--html", "./saved")
@@ -93,7 +97,9 @@ class Command(PageTest):
             words = ["--source-dir", folder, "saved", "--html", "page.html"]
             self.refuses(f'cannot read source from "{folder}": {cause}', *words)
         self.assertEqual(record.read_bytes(), SAMPLE.read_bytes())
-        self.assertEqual(self.page.read_text(), "the old page")
+        not_ours = 'cannot write "train.py": it exists, and is not an earlier record or page'
+        self.refuses(not_ours, "saved", "--html", "train.py")
+        self.assertEqual((self.page.read_bytes(), script.read_bytes()), (old_page, b"print(1)"))
 
     def test_processes_of_one_name_on_two_machines_stay_apart(self):
         fault = {"kind": "allocation", "message": "no room", "process": "box:1", "ledger": 0}

@@ -77,6 +77,8 @@ RecordedFault describe(const BadAccess& fault, const std::optional<Frame>& launc
   format_to(text, "in work-item ({}, {}, {})", {fault.thread[0], fault.thread[1], fault.thread[2]});
   start_line(text, "launch");
   format_to(text, "#{} \"{}\"", {fault.launch, fault.kernel});
+  if (fault.last_launch > fault.launch)
+    format_to(text, " or its repeats up to #{}", {fault.last_launch});
   if (launched) memory::write_place(text, {}, {}, frame_text(*launched));
   if (allocated) {
     start_line(text, "buffer");

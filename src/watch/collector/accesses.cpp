@@ -12,6 +12,13 @@ using memory::count_text;
 /// So that a program that makes kernels without end does not fill the memory.
 constexpr std::size_t most_kept = 1000;
 
+std::string gap_text(const std::vector<std::string>& kernels, const std::string& reason) {
+  std::string text;
+  if (!kernels.empty()) text = kernels_text(kernels) + ": ";
+  write_escaped(text, reason);
+  return text;
+}
+
 }  // namespace
 
 void Accesses::take(const journal::Gap& gap) {
@@ -45,37 +52,40 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   return &faults_.back().fault;
 }
 
+Accesses::Gaps Accesses::gaps() const {
+  Gaps all = gaps_;
+  if (unread_ == 0) return all;
+  std::string reason;
+  format_to(
+      reason, "{} could not be read before {} process ended",
+      {unread_ == 1 ? "1 launch" : std::string(memory::number_text(unread_).view()) + " launches",
+       unread_ == 1 ? "its" : "their"});
+  all.emplace(std::vector<std::string>(), reason);
+  return all;
+}
+
 void Accesses::add_to(Record& record) const {
   for (const Found& found : faults_) {
     RecordedFault& fault = record.faults.emplace_back(found.fault);
     if (fault.count == found.first_count) continue;
     memory::start_line(fault.details, "again");
-    format_to(fault.details, "{}, on this line or in later launches",
+    format_to(fault.details, "{} in later launches",
               {count_text(fault.count - found.first_count, "more time")});
   }
   record.programs.checked += built_ - unchecked_;
   record.programs.unchecked += unchecked_;
   std::string& reasons = record.programs.reasons;
-  for (const auto& [kernels, reason] : gaps_) {
-    format_to(reasons, reasons.empty() ? "{}: {}" : "\n{}: {}", {kernels_text(kernels), reason});
+  for (const auto& [kernels, reason] : gaps()) {
+    reasons += (reasons.empty() ? "" : "\n") + gap_text(kernels, reason);
   }
 }
 
-std::string Accesses::summary() const {
-  if (built_ == 0) return {};
-  std::string text;
-  format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
-            {built_ - unchecked_, count_text(built_, "OpenCL program")});
-  for (const auto& [kernels, reason] : gaps_) {
-    memory::start_line(text, "left out");
-    format_to(text, "{}: {}", {kernels_text(kernels), reason});
-  }
-  if (built_ == unchecked_ && faults_.empty() && suppressed_.empty()) return text + '\n';
+void Accesses::write_findings(std::string& text) const {
   memory::start_line(text, "found");
   std::uint64_t accesses = 0;
   for (const Found& found : faults_) accesses += found.fault.count;
   if (faults_.empty()) {
-    text += "none";
+    text += has_gap() ? "none in what was checked" : "none";
   } else {
     format_to(text, "{}{} at {}",
               {counts_are_exact_ ? "" : "at least ", memory::number_text(accesses),
@@ -84,6 +94,29 @@ std::string Accesses::summary() const {
   if (!suppressed_.empty()) {
     format_to(text, "; {} suppressed", {count_text(suppressed_.size(), "site")});
   }
+  for (const auto& [fault, first_count] : faults_) {
+    if (fault.count == first_count) continue;
+    memory::start_line(text, "again");
+    format_to(text, "{} in later launches of \"{}\", at {}:{}",
+              {count_text(fault.count - first_count, "more time"), fault.kernel, fault.file,
+               fault.line.value_or(0)});
+  }
+}
+
+std::string Accesses::summary() const {
+  std::string text;
+  if (built_ == 0) {
+    for (const auto& [kernels, reason] : gaps())
+      text += "plainfault: " + gap_text(kernels, reason) + '\n';
+    return text;
+  }
+  format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
+            {built_ - unchecked_, count_text(built_, "OpenCL program")});
+  for (const auto& [kernels, reason] : gaps()) {
+    memory::start_line(text, "left out");
+    text += gap_text(kernels, reason);
+  }
+  if (built_ != unchecked_ || !faults_.empty() || !suppressed_.empty()) write_findings(text);
   return text + '\n';
 }
 

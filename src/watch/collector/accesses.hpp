@@ -18,6 +18,12 @@ class Accesses {
   void take(const journal::ProgramBuilt&) { ++built_; }
   void take(const journal::Gap& gap);
 
+  /// Something that went unseen or unchecked, and that is about no one program.
+  void add_gap(const std::string& reason) { take(journal::Gap{{}, reason}); }
+
+  /// Launches whose process ended before their faults could be read.
+  void count_unread(std::uint64_t launches) { unread_ += launches; }
+
   /// Gives the fault if it is to be printed now. The event's stacks hold places.
   const RecordedFault* take(const journal::BadAccess& access, const Code& code,
                             const std::string& process);
@@ -28,9 +34,15 @@ class Accesses {
   [[nodiscard]] std::string summary() const;
 
   [[nodiscard]] bool found_fault() const { return !faults_.empty(); }
+  [[nodiscard]] bool has_gap() const { return !gaps().empty(); }
 
  private:
   using Key = decltype(journal::BadAccess().key());
+
+  using Gaps = std::set<std::pair<std::vector<std::string>, std::string>>;
+
+  [[nodiscard]] Gaps gaps() const;
+  void write_findings(std::string& text) const;
 
   struct Found {
     RecordedFault fault;
@@ -40,7 +52,8 @@ class Accesses {
   const Suppressions& suppressions_;
   std::uint64_t built_ = 0;
   std::uint64_t unchecked_ = 0;
-  std::set<std::pair<std::vector<std::string>, std::string>> gaps_;
+  std::uint64_t unread_ = 0;
+  Gaps gaps_;
   std::vector<Found> faults_;
   std::map<Key, std::size_t> numbers_;
   std::set<Key> suppressed_;

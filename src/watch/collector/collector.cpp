@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "page/page.hpp"
+#include "record/json_file.hpp"
 #include "watch/collector/processes.hpp"
 
 namespace plainfault::watch {
@@ -41,11 +42,26 @@ class Collector {
 
   bool conclude(const Ending& ending) {
     const RunOptions& options = run_.options;
+    add_gaps(ending);
     Record record = gather();
     std::string text;
     if (!options.quiet) {
-      text = memory_summary(options, record, run_.code, ending) + run_.console.summary() +
-             run_.accesses.summary();
+      text = memory_summary(options, record, run_.code, ending) +
+             run_.events_left.summary(run_.code) + run_.console.summary();
+    }
+    // With no process, the summary has said all that there is to say.
+    if (options.quiet ? run_.accesses.has_gap() : ending.processes != 0)
+      text += run_.accesses.summary();
+    const bool failed = run_.accesses.found_fault() || (options.strict && run_.accesses.has_gap());
+    if (failed && options.is_rank) {
+      text +=
+          "plainfault: this rank keeps its exit status, so that the job goes on; see "
+          "--fault-status\n";
+    }
+    // The user asked for that, and the summary need not repeat it. The record may go to others.
+    if (!options.checking.enabled) {
+      run_.accesses.add_gap("no kernel was checked, since --no-bounds was given");
+      record = gather();
     }
     // Otherwise a test of an error path would seem to have passed.
     if (options.fail_allocation != 0 && !run_.injected) {
@@ -53,23 +69,36 @@ class Collector {
           "plainfault: --fail-allocation {} did nothing, as no process was seen to get that far\n",
           options.fail_allocation);
     }
-    const auto save = [&](const std::string& file,
-                          void (*write)(const Record&, const std::filesystem::path&)) {
+    const auto save = [&](const std::string& file, auto write) {
       try {
-        if (!file.empty()) write(record, file);
+        if (!file.empty()) write();
       } catch (const FileError& error) {
         text += fmt::format("plainfault: {}\n", error.what());
       }
     };
     if (!options.output.empty() || !options.page.empty()) resolve_stacks(record);
-    save(options.output, save_record);
-    save(options.page, page::save_page);
+    save(options.output, [&] { save_record(record, options.output); });
+    save(options.page, [&] {
+      page::Sources sources = options.quotes_source ? page::Sources::anywhere() : page::Sources();
+      page::save_page(record, options.page, sources);
+      if (!sources.quoted().empty()) text += page::what_was_written(options.page, sources) + '\n';
+    });
     // Last, since nobody may be reading.
     Console::print(text);
-    return run_.accesses.found_fault();
+    return failed;
   }
 
  private:
+  void add_gaps(const Ending& ending) {
+    if (!run_.options.checking.enabled) return;
+    if (ending.processes == 0 && ending.inner_runs == 0) {
+      run_.accesses.add_gap("nothing was checked, since no call was seen");
+    }
+    if (ending.running != 0)
+      run_.accesses.add_gap("processes that outlive the program are not checked");
+    for (const std::string& gap : run_.options.gaps) run_.accesses.add_gap(gap);
+  }
+
   Record gather() {
     Record record;
     processes_.add_to(record);
@@ -88,7 +117,7 @@ class Collector {
     const Clock::time_point start = Clock::now();
     if (!changed_ || start < next_save_) return;
     changed_ = false;
-    if (run_.options.output.empty() || is_stream(run_.options.output)) return;
+    if (run_.options.output.empty() || record::is_stream(run_.options.output)) return;
     try {
       Record record = gather();
       resolve_stacks(record);
@@ -106,12 +135,6 @@ class Collector {
 };
 
 }  // namespace
-
-bool is_stream(const std::string& output) {
-  std::error_code ignored;
-  return output.rfind("/dev/std", 0) == 0 || output.rfind("/dev/fd/", 0) == 0 ||
-         output.rfind("/proc/self/fd/", 0) == 0 || std::filesystem::is_other(output, ignored);
-}
 
 bool collect(const RunOptions& options, int socket, const std::string& secret, pid_t program,
              int news) {

@@ -6,12 +6,9 @@
 
 namespace plainfault::watch {
 
-/// Whether an output can be written only once.
-[[nodiscard]] bool is_stream(const std::string& output);
-
 /// All that the collector does. It reads the rings that are offered on `socket` with `secret`,
 /// until `news` gives the program's status or closes. Then it prints the summary, and saves the
-/// record. Gives whether a fault should fail the run.
+/// record. Gives whether the run has failed: by a fault, or by a gap if it is strict.
 [[nodiscard]] bool collect(const RunOptions& options, int socket, const std::string& secret,
                            pid_t program, int news);
 

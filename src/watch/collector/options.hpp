@@ -21,6 +21,9 @@ struct RunOptions {
   journal::Checking checking;
   Suppressions suppressions;
   int fault_status = 1;
+  bool is_rank = false;  ///< Whether `fault_status` is 0 only since this is one rank of a job.
+  bool strict = false;
+  bool quotes_source = true;
   bool quiet = false;
 
   /// The launcher adds these, for the summary of a run that saw none of them.
@@ -30,6 +33,8 @@ struct RunOptions {
     std::string driver_tool;
   };
   std::vector<Watched> apis;
+  /// What the launcher knows will not be seen.
+  std::vector<std::string> gaps;
 };
 
 }  // namespace plainfault::watch

@@ -75,6 +75,7 @@ void Process::lose(const char* reason) {
   if (!loss_.empty()) return;
   format_to(loss_, "the record of process {} stops early, since {}", {pid_, reason});
   Console::print_error(loss_, {});
+  run_.accesses.add_gap("the record of a process stops early");
 }
 
 void Process::take(double seconds, Event& event) {
@@ -90,6 +91,10 @@ void Process::take(double seconds, Event& event) {
                  [&](DeviceFound& device) { return add_device(device), false; },
                  [&](ProgramBuilt& built) { return run_.accesses.take(built), false; },
                  [&](Gap& gap) { return run_.accesses.take(gap), false; },
+                 [&](journal::EventsLeft& left) {
+                   addresses_.translate(left.stack);
+                   return run_.events_left.take(left), false;
+                 },
                  [&](BadAccess& access) { return add_access(access), false; },
                  [&](Named& named) { return !name_pending(named); },
                  [&](Allocated& made) { return addresses_.translate(made.wanted.stack), true; },
@@ -165,6 +170,7 @@ void Process::finish() {
   read();
   play_pending(0);
   if (ring_->gave_up != 0) lose("plainfault could not keep up with it");
+  run_.accesses.count_unread(std::max<std::int64_t>(ring_->unread, 0));
   for (auto& [index, replay] : devices_) replay.finish();
 }
 

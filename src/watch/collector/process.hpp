@@ -5,6 +5,7 @@
 #include "watch/collector/accesses.hpp"
 #include "watch/collector/address_space.hpp"
 #include "watch/collector/console.hpp"
+#include "watch/collector/events_left.hpp"
 #include "watch/collector/replay.hpp"
 #include "watch/journal/ring.hpp"
 
@@ -19,6 +20,7 @@ struct Run {
   pid_t program = 0;
   std::string host;
   Accesses accesses{options.suppressions};
+  EventsLeft events_left{};
   bool injected = false;  ///< Whether --fail-allocation has failed one.
 };
 

@@ -155,7 +155,8 @@ struct ProgramBuilt {
   PF_EVENT_FIELDS()
 };
 
-/// Why some or all of a program's kernels run unchecked.
+/// Why some or all of a program's kernels run unchecked. With no `is_first` and no kernels, it is
+/// about the whole process.
 struct Gap {
   std::vector<std::string> kernels;
   std::string reason;
@@ -186,17 +187,27 @@ struct BadAccess {
   std::array<std::uint64_t, 3> thread{};
   std::uint8_t thread_is_first = 1;
   std::uint64_t launch = 0;
+  std::uint64_t last_launch = 0;  ///< Above `launch` if several were counted together.
   /// These are empty if they are not known, and in a process's repeats of a key.
   Stack launched;
   Stack allocated;
   PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
                   bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
-                  launch, launched, allocated)
+                  launch, last_launch, launched, allocated)
+};
+
+/// As the process exits: events from one call and place that the program never released.
+struct EventsLeft {
+  std::string call;
+  std::uint64_t count = 0;
+  Stack stack;
+  PF_EVENT_FIELDS(call, count, stack)
 };
 
 #undef PF_EVENT_FIELDS
 
-using Event = std::variant<Started, CodeFound, DeviceFound, Allocated, Named, Released, Freed,
-                           Failed, FirstUsed, WorkFailed, WorkDone, ProgramBuilt, Gap, BadAccess>;
+using Event =
+    std::variant<Started, CodeFound, DeviceFound, Allocated, Named, Released, Freed, Failed,
+                 FirstUsed, WorkFailed, WorkDone, ProgramBuilt, Gap, BadAccess, EventsLeft>;
 
 }  // namespace plainfault::journal

@@ -30,7 +30,7 @@ struct Pretence {
 struct Checking {
   bool enabled = true;
   bool proofs = true;
-  bool fast_math = false;
+  bool fast_math = true;
   char helpers[PATH_MAX] = "";  ///< The folder of plainfault-rewriter and plainfault-trial.
   char cache[PATH_MAX] = "";    ///< The folder for rewritten programs. Empty if there is none.
 };
@@ -53,6 +53,7 @@ struct Ring {
   alignas(64) std::atomic<std::uint64_t> written;  ///< Bytes ever written. Only whole events count.
   std::atomic<std::uint32_t> gave_up;              ///< The collector was stuck, so events are lost.
   std::atomic<std::uint32_t> exited;  ///< It has come as far as its libraries' destructors.
+  std::atomic<std::int64_t> unread;   ///< Checked launches whose faults have not been sent.
 
   // The collector writes these.
   alignas(64) std::atomic<std::uint64_t> handled;

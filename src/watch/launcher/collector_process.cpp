@@ -5,6 +5,7 @@
 
 #include <random>
 
+#include "record/json_file.hpp"
 #include "watch/collector/collector.hpp"
 #include "watch/collector/console.hpp"
 #include "watch/launcher/child.hpp"
@@ -34,7 +35,7 @@ void tell_outer_run(int socket) {
 int serve(const RunOptions& options, int socket, const std::string& secret, int news) try {
   setsid();
   let_go_of(STDIN_FILENO);
-  if (!is_stream(options.output) && !is_stream(options.page)) {
+  if (!record::is_stream(options.output) && !record::is_stream(options.page)) {
     let_go_of(STDOUT_FILENO);
     let_go_of_inherited();
   }

@@ -1,5 +1,6 @@
 #include "watch/launcher/launch.hpp"
 
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,13 +15,25 @@
 namespace plainfault::watch {
 namespace {
 
-std::string cache_folder() {
-  for (const auto& [name, below] :
-       {std::pair("XDG_CACHE_HOME", ""), std::pair("HOME", "/.cache")}) {
-    const std::string root = variable(name, "");
-    if (root[0] == '/') return root + below + "/plainfault/kernels";
+/// The cache holds the user's source, and code that will run in the user's process. So there is
+/// none unless it is that user's alone.
+std::string private_cache() {
+  std::string root = variable("XDG_CACHE_HOME", "");
+  if (root[0] != '/') root = variable("HOME", ".") + "/.cache";
+  if (root[0] != '/') return {};
+  std::error_code ignored;
+  std::filesystem::create_directories(root, ignored);
+  std::string folder = root;
+  for (const char* name : {"/plainfault", "/kernels"}) {
+    folder += name;
+    mkdir(folder.c_str(), S_IRWXU);
+    struct stat about {};
+    if (stat(folder.c_str(), &about) != 0 || !S_ISDIR(about.st_mode) || about.st_uid != geteuid())
+      return {};
+    if ((about.st_mode & (S_IRWXG | S_IRWXO)) != 0 && chmod(folder.c_str(), S_IRWXU) != 0)
+      return {};
   }
-  return {};
+  return folder.size() < PATH_MAX ? folder : "";
 }
 
 }  // namespace
@@ -32,10 +45,10 @@ int launch(RunOptions options) {
     options.apis.push_back({api.name, api.is_built, api.driver_tool});
   }
   helpers.copy(options.checking.helpers, PATH_MAX - 1);
-  if (const std::string cache = cache_folder(); cache.size() < PATH_MAX) {
-    cache.copy(options.checking.cache, cache.size());
-  }
+  if (options.checking.enabled) private_cache().copy(options.checking.cache, PATH_MAX - 1);
   std::optional<LoaderSwap> loader(options.command[0]);
+  if (!loader->suffices())
+    options.gaps.emplace_back("OpenCL was not seen, since its loader takes no layers");
 
   Child child;
   CollectorProcess collector(options);

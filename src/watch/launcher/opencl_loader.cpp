@@ -115,7 +115,8 @@ LoaderSwap::LoaderSwap(const std::string& program) {
     swapped.push_back(name);
     blind = found;
   }
-  if (swapped.empty()) return;
+  needed_ = !swapped.empty();
+  if (!needed_) return;
 
   const fs::path own = resolve(names[0], plain_program, {"--inhibit-cache", "--library-path", ""});
   if (!mentions(own, "OPENCL_LAYERS")) {

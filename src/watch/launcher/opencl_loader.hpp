@@ -15,9 +15,13 @@ class LoaderSwap {
   LoaderSwap& operator=(const LoaderSwap&) = delete;
   ~LoaderSwap();
 
+  /// Whether the program will get a loader that takes layers, if it gets any.
+  [[nodiscard]] bool suffices() const { return !needed_ || !folder_.empty(); }
+
  private:
   /// Links to the system's loader, which come first on the library path.
   std::filesystem::path folder_;
+  bool needed_ = false;
 };
 
 }  // namespace plainfault::watch

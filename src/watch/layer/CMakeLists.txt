@@ -18,7 +18,8 @@ target_link_options(plainfault_layer PRIVATE
 if(TARGET plainfault::opencl)
   find_package(OpenCL REQUIRED)
   target_sources(plainfault_layer PRIVATE
-    checks/cache.cpp checks/coverage.cpp checks/helper.cpp checks/rewriter.cpp
+    checks/cache.cpp checks/coverage.cpp checks/helper.cpp checks/poller.cpp checks/rewriter.cpp
+    opencl/events.cpp
     opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/kernels.cpp opencl/objects.cpp
     opencl/work.cpp opencl/checked/channels.cpp opencl/checked/faults.cpp
     opencl/checked/kernel_calls.cpp opencl/checked/macros.cpp opencl/checked/program_calls.cpp

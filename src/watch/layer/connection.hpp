@@ -19,6 +19,11 @@ class Connection {
     if (is_open()) ring_->exited = 1;
   }
 
+  /// Any thread may call it.
+  void count_unread(std::int64_t more) noexcept {
+    if (is_open()) ring_->unread += more;
+  }
+
   [[nodiscard]] bool is_open() const { return open_.load(std::memory_order_relaxed); }
   [[nodiscard]] const journal::Pretence& pretence() const { return pretence_; }
   [[nodiscard]] const journal::Checking& checking() const { return checking_; }

@@ -80,6 +80,8 @@ Stack capture_stack() noexcept {
   return stack;
 }
 
+void count_unread(std::int64_t more) noexcept { state().connection.count_unread(more); }
+
 void flush_journal() noexcept { state().connection.flush(); }
 
 }  // namespace plainfault::layers

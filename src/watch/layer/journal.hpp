@@ -16,6 +16,10 @@ bool watched() noexcept;
 /// The calling thread's stack. The command hides the frames of layers and loaders.
 [[nodiscard]] Stack capture_stack() noexcept;
 
+/// Counts checked launches as they are queued, and takes them off once their faults are sent. The
+/// collector then knows what a process left unread, however it ends.
+void count_unread(std::int64_t more) noexcept;
+
 /// Waits until the command has acted on all that was sent, so that what it prints comes before
 /// whatever the program prints next.
 void flush_journal() noexcept;

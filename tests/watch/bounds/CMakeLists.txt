@@ -16,6 +16,8 @@ endfunction()
 bounds_test(language)
 bounds_test(reports)
 bounds_test(programs)
+bounds_test(losses "LOADER=${OpenCL_LIBRARY}")
+bounds_test(harm "C_COMPILER=${CMAKE_C_COMPILER}")
 
 find_library(PLAINFAULT_OCLGRIND oclgrind-rt-icd PATH_SUFFIXES oclgrind)
 if(PLAINFAULT_OCLGRIND)

@@ -31,8 +31,8 @@ print(*read(a, "i"))
 
 
 class Programs(BoundsTest):
-    def assert_left_out(self, script, reason):
-        result = self.checked(script)
+    def assert_left_out(self, script, reason, *options):
+        result = self.checked(script, *options)
         self.assertEqual(
             result.summary,
             "plainfault: checked 0 of 1 OpenCL program for out-of-bounds accesses\n"
@@ -187,15 +187,16 @@ kernel void k(global int* a, int n) {
         result = self.checked(running(source, "-cl-single-precision-constant"))
         self.assertEqual((result.faults, result.stdout), ([(6, "write", "a")], "2 0 0 0\n"))
 
-    def test_fast_math_is_checked_only_on_request(self):
+    def test_fast_math_is_checked_unless_that_is_turned_off(self):
         source = "kernel void k(global int* a, int n) { a[a[0] + n] = a[1] * 0.5f + 2; }"
         self.assert_left_out(
             running(source, "-cl-fast-relaxed-math"),
-            "with -cl-fast-relaxed-math, checks could change how it rounds; --check-fast-math "
-            "accepts that",
+            "it has -cl-fast-relaxed-math, and --no-check-fast-math was given",
+            "--no-check-fast-math",
         )
         script = f"program = build({source!r}, '-cl-fast-relaxed-math')\n" + BAD
-        self.assertEqual(self.checked(script, "--check-fast-math").faults, FAULT)
+        for options in [], ["--check-fast-math"]:
+            self.assertEqual(self.checked(script, *options).faults, FAULT)
 
     def test_the_drivers_own_macros_decide_which_branch_is_checked(self):
         source = """kernel void k(global int* a, int n) {

@@ -168,10 +168,12 @@ class Reports(BoundsTest):
 """
         )
         self.assertEqual(result.stderr.count("error:"), 1)
+        printed = result.stderr.split("  failed   ")[1].split()[0].replace("once,", "1")
         self.assertEqual(
             result.summary,
             "plainfault: checked 1 of 1 OpenCL program for out-of-bounds accesses\n"
-            "  found    75 at 1 site\n",
+            "  found    75 at 1 site\n"
+            f'  again    {75 - int(printed)} more times in later launches of "k", at <source>:2\n',
         )
 
     def test_a_global_offset_counts(self):
@@ -184,7 +186,9 @@ class Reports(BoundsTest):
 
     def test_checks_can_be_turned_off(self):
         result = self.checked(FILL + "    launch(fill, [out, 0], [8]); finish()", "--no-bounds")
-        self.assertEqual(result.record["programs"], {"checked": 0, "unchecked": 0})
+        programs = result.record["programs"]
+        self.assertEqual((programs["checked"], programs["unchecked"]), (0, 0))
+        self.assertEqual(programs["reasons"], "no kernel was checked, since --no-bounds was given")
         self.assertFalse((self.folder / "cache/plainfault").exists())
 
     def test_a_suppressed_fault_is_counted_and_does_not_fail_the_run(self):

@@ -96,7 +96,8 @@ plainfault: 20,002 allocations on DEVICE
         )
 
     def test_failed_save_keeps_the_old_record(self):
-        self.output.write_text("old")
+        old = '{"format": 1, "faults": []}'
+        self.output.write_text(old)
         result = self.play(
             "-q",
             "churn 20000 buffer 100",
@@ -106,7 +107,7 @@ plainfault: 20,002 allocations on DEVICE
         self.assertEqual(
             result.stderr, f'plainfault: cannot write "{self.output}": File too large\n'
         )
-        self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["old"])
+        self.assertEqual([path.read_text() for path in self.folder.iterdir()], [old])
 
     def test_program_outlives_the_collector(self):
         process = self.paused("-q", "pause churn 50000 buffer 0 buffer 100 exit 3")
@@ -169,7 +170,8 @@ plainfault: 20,002 allocations on DEVICE
         self.assertEqual((result.stdout, result.returncode), ("0\n0\n", 0))
         self.assertRegex(
             result.stderr,
-            r"^plainfault: error: the record of process \d+ stops early, since it overwrote its journal\n$",
+            r"^plainfault: error: the record of process \d+ stops early, since it overwrote its journal\n"
+            r"plainfault: the record of a process stops early\n$",
         )
         self.assertEqual([fault["kind"] for fault in self.record()["faults"]], ["journal"])
 

@@ -119,6 +119,8 @@ int main(int, char** arguments) {
       std::printf("%d\n", result);
     } else if (step == "place") {
       vkBindBufferMemory(device, make_buffer(script, needed), memories.back(), 0);
+    } else if (step == "unbound") {
+      make_buffer(script, needed);
     } else if (step == "image") {
       std::printf("%d\n", make_image(script));  // line: main image
     } else if (step == "name") {

@@ -4,9 +4,10 @@
 
 import json
 import os
+import subprocess
 import unittest
 
-from harness import MIB, SUBJECTS, RunTest
+from harness import MIB, PLAINFAULT, SUBJECTS, RunTest
 
 
 class Vulkan(RunTest):
@@ -42,6 +43,23 @@ plainfault: 2 allocations on DEVICE
 plainfault: 1 allocation failed: 1 budget
 """,
         )
+
+    def test_says_that_shaders_are_not_checked(self):
+        for options, status in ([], 0), (["-q"], 0), (["--strict"], 1):
+            words = [PLAINFAULT, "run", *options, "--", self.subject]
+            result = subprocess.run(words, capture_output=True, text=True)
+            self.assertEqual(result.returncode, status)
+            said = "plainfault: Vulkan shaders are not checked for out-of-bounds accesses\n"
+            self.assertIn(said, result.stderr)
+
+    def test_buffer_that_no_heap_holds_is_explained_with_no_attempt_to_allocate(self):
+        result = self.play(
+            "-q --memory-limit 4m", f"unbound {4 * MIB} fits unbound {5 * MIB} large"
+        )
+        self.assertRegex(
+            result.stderr, "^plainfault: error: cannot allocate a buffer: it needs 5.0 MiB"
+        )
+        self.assertEqual(len(self.verdicts()), 1)
 
     def test_shared_memory_is_counted_once_and_named_for_its_largest_buffer(self):
         self.play("", f"memory {MIB} place 1024 small place 4096 large place 2048 middle")

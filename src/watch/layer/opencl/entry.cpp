@@ -16,6 +16,22 @@ void keep_loaded(const void* function) {
     dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
+/// A loader takes up its layers only when it is first asked for platforms. A library on the
+/// system's loader that is handed the handles of another, such as the one in PyOpenCL's wheel,
+/// never asks.
+void wake_system_loader(const void* function_of_first) {
+  void* system = dlopen("libOpenCL.so.1", RTLD_LAZY);
+  void* ask = system != nullptr ? dlsym(system, "clGetPlatformIDs") : nullptr;
+  Dl_info first{};
+  Dl_info second{};
+  if (ask == nullptr || dladdr(function_of_first, &first) == 0 || dladdr(ask, &second) == 0 ||
+      first.dli_fbase == second.dli_fbase) {
+    return;
+  }
+  cl_uint count = 0;
+  reinterpret_cast<decltype(cl_icd_dispatch::clGetPlatformIDs)>(ask)(0, nullptr, &count);
+}
+
 }  // namespace
 
 }  // namespace plainfault::layers::opencl
@@ -59,6 +75,7 @@ extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl
     intercept_allocations(table);
     intercept_lifetimes(table);
     intercept_work(table);
+    intercept_events(table);
   }
   // A null entry falls through to the loader that was called, which knows its own platforms.
   for (std::size_t at = 0; at < *taken * sizeof(void*); at += sizeof(void*)) {
@@ -67,6 +84,8 @@ extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl
       std::memset(entry, 0, sizeof(void*));
     }
   }
+  if (plainfault::layers::watched())
+    wake_system_loader(reinterpret_cast<const void*>(target->clCreateBuffer));
   return CL_SUCCESS;
 }
 

@@ -26,6 +26,7 @@ void intercept_for_checks(cl_icd_dispatch& table);
 void intercept_queries(cl_icd_dispatch& table);
 void intercept_allocations(cl_icd_dispatch& table);
 void intercept_lifetimes(cl_icd_dispatch& table);
+void intercept_events(cl_icd_dispatch& table);
 void intercept_work(cl_icd_dispatch& table);
 
 /// Null for a handle that the driver does not know. The devices of a context count as one.

@@ -112,6 +112,8 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
     state->find = find;
     PF_DEVICE_FUNCTIONS(PF_LOAD)
     find_heaps(*state);
+    journal::Gap gap{{}, "Vulkan shaders are not checked for out-of-bounds accesses"};
+    if (checking().enabled) Journal().write(gap);
     Registry<DeviceState>::get().add(*device, std::move(state));
     return result;
   } catch (const std::bad_alloc&) {

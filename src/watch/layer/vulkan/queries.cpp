@@ -118,6 +118,16 @@ void find_heaps(DeviceState& device) {
   }
 }
 
+std::uint64_t largest_heap(const DeviceState& device) {
+  std::uint64_t largest = 0;
+  for (VkMemoryHeap heap :
+       ListView<VkMemoryHeap>(device.layout.memoryHeaps, device.layout.memoryHeapCount)) {
+    if (is_local(heap)) lower(heap.size, shown_limits().total_bytes);
+    largest = std::max(largest, heap.size);
+  }
+  return largest;
+}
+
 std::optional<std::uint64_t> heap_free(const DeviceState& device, std::uint32_t heap) {
   bool known = false;
   if_heap_allows([&] { known = device.instance->extended_queries && has_budget(device); });

@@ -73,10 +73,15 @@ VkResult create_buffer(VkDevice handle, const VkBufferCreateInfo* info,
   const VkResult result = device.CreateBuffer(handle, info, host, buffer);
   if (result == VK_SUCCESS) {
     update(device, buffers, number(*buffer), [&](Resource& made) { made = {{}, info->size, 0}; });
-  } else if (lacks_memory(result)) {
+  }
+  // A program may see that no heap holds its buffer, and give up without trying to allocate.
+  const bool hopeless = result == VK_SUCCESS && info->size > largest_heap(device) &&
+                        (info->flags & VK_BUFFER_CREATE_SPARSE_BINDING_BIT) == 0;
+  if (hopeless || lacks_memory(result)) {
     journal::Wanted wanted;
     wanted.bytes = info->size;
-    device.main_heap->failed(std::move(wanted), driver_code(result, "vkCreateBuffer"));
+    device.main_heap->failed(std::move(wanted),
+                             hopeless ? DriverCode{} : driver_code(result, "vkCreateBuffer"));
   }
   return result;
 }

@@ -107,6 +107,9 @@ Structure* find_in(const void* chain, VkStructureType type) {
 /// Fills in `layout`, `heaps` and `main_heap`.
 void find_heaps(DeviceState& device);
 
+/// The size of the largest heap, as the program sees it.
+std::uint64_t largest_heap(const DeviceState& device);
+
 /// What the driver says is left of a heap, where it has VK_EXT_memory_budget.
 std::optional<std::uint64_t> heap_free(const DeviceState& device, std::uint32_t heap);
 

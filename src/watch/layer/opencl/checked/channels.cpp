@@ -1,36 +1,45 @@
 #include "watch/layer/opencl/checked/channels.hpp"
 
+#include <pthread.h>
 #include <unistd.h>
 #include <plainfault/fault/channel.hpp>
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <list>
 #include <map>
+
+#include "watch/layer/checks/poller.hpp"
 
 namespace plainfault::bounds {
 namespace {
 
 // A launch has a channel to itself, so that it can be read while later ones run. Past this many on
-// one queue, launches share the newest.
+// one queue, launches of one kernel from one place share a channel, and count as one launch in it.
+// So a flood of them fills no more of it than one would.
 constexpr std::size_t channels_per_queue = 16;
+// Past this many, they share it from any place, and the place is not known.
+constexpr std::size_t channels_with_places = 256;
+constexpr std::size_t launches_per_channel = 4096;
 
 struct Pool;
 
 struct Channel {
   std::shared_ptr<Pool> pool;
   Owned<cl_mem> buffer;
-  std::vector<Launched> launches;
+  Launched launched;
+  std::vector<Owned<cl_event>> events;
+  std::uint64_t latest = 0;  ///< Drain::launches_so_far(), once its last launch was queued.
   cl_uint failed = 0;
 };
 
 /// What belongs to one of the user's queues. It lasts until that is released and its work is read.
 struct Pool {
   Context context;
+  bool in_order = true;
   Owned<cl_command_queue> reader;
   std::vector<Owned<cl_mem>> idle;
-  std::size_t in_use = 0;
+  std::atomic<std::size_t> in_use{0};
 };
 
 struct Queue {
@@ -48,7 +57,21 @@ struct Channels {
   /// Held through a collection, so that a wait on another thread returns after its reports.
   std::mutex collecting;
   std::atomic<pid_t> user{0};
+  std::atomic<std::uint64_t> launches{0};
 };
+
+bool collect_and_see_if_any_run() noexcept {
+  collect_faults();
+  Channels& all = lasting<Channels>();
+  const std::lock_guard lock(all.mutex);
+  return !all.running.empty();
+}
+
+// A program may end, or crash, without ever waiting for a launch that has long ended.
+Poller& poller() {
+  static auto* const made = new Poller(collect_and_see_if_any_run);
+  return *made;
+}
 
 std::shared_ptr<Pool> pool_of(cl_command_queue queue, const Context& context) {
   Channels& all = lasting<Channels>();
@@ -65,40 +88,63 @@ std::shared_ptr<Pool> pool_of(cl_command_queue queue, const Context& context) {
   if (device != nullptr)
     pool->reader.reset(cl.clCreateCommandQueue(pool->context.get(), device, 0, nullptr));
   if (!pool->reader) return nullptr;
-  // Registered this late, it runs before the driver's own clean-up.
-  if (all.user.exchange(getpid()) == 0) std::atexit(collect_faults);
+  pool->in_order =
+      (ask<cl_command_queue_properties>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
+  if (all.user.exchange(getpid()) == 0) {
+    // Registered this late, it runs before the driver's own clean-up.
+    std::atexit([] { poller().finish(); });
+    const auto unlock = [] { lasting<Channels>().mutex.unlock(); };
+    pthread_atfork([] { lasting<Channels>().mutex.lock(); }, unlock, unlock);
+  }
   const std::lock_guard lock(all.mutex);
   std::shared_ptr<Pool>& known = all.queues[queue].pool;
   if (!known) known = pool;
   return known;
 }
 
-// Gives a list of one, or of none if `may_share` is false and the queue has all that it may.
-std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, bool may_share) {
+bool from_one_place(const Launched& a, const Launched& b) {
+  return std::equal(a.stack.begin(), a.stack.end(), b.stack.begin(), b.stack.end()) &&
+         a.allocations == b.allocations;
+}
+
+// Gives a list of one.
+std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched launched) {
   Channels& all = lasting<Channels>();
   std::list<Channel> taken;
   const std::lock_guard lock(all.mutex);
-  if (pool->in_use >= channels_per_queue) {
-    if (!may_share) return taken;
-    const auto newest = std::find_if(all.running.rbegin(), all.running.rend(),
-                                     [&](const Channel& each) { return each.pool == pool; });
-    if (newest != all.running.rend())
-      taken.splice(taken.end(), all.running, std::prev(newest.base()));
-  }
-  if (taken.empty()) {
-    taken.emplace_back().pool = pool;
-    ++pool->in_use;
-    if (!pool->idle.empty()) {
-      taken.front().buffer = std::move(pool->idle.back());
-      pool->idle.pop_back();
+  const auto suits = [&](const Channel& each) {
+    return each.pool == pool && each.launched.kernel == launched.kernel &&
+           each.events.size() < launches_per_channel &&
+           (pool->in_use >= channels_with_places || from_one_place(each.launched, launched));
+  };
+  const auto shared = pool->in_use < channels_per_queue
+                          ? all.running.rend()
+                          : std::find_if(all.running.rbegin(), all.running.rend(), suits);
+  if (shared != all.running.rend()) {
+    taken.splice(taken.end(), all.running, std::prev(shared.base()));
+    Launched& earlier = taken.front().launched;
+    earlier.last_number = launched.last_number;
+    if (!from_one_place(earlier, launched)) {
+      earlier.stack.size = 0;
+      earlier.allocations.clear();
     }
+    return taken;
+  }
+  Channel& channel = taken.emplace_back();
+  channel.pool = pool;
+  channel.launched = std::move(launched);
+  ++pool->in_use;
+  if (!pool->idle.empty()) {
+    channel.buffer = std::move(pool->idle.back());
+    pool->idle.pop_back();
   }
   return taken;
 }
 
 bool has_ended(const Channel& channel) {
-  return std::all_of(channel.launches.rbegin(), channel.launches.rend(), [](const Launched& each) {
-    return ask<cl_int>(cl.clGetEventInfo, each.event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <=
+  return std::all_of(channel.events.rbegin(), channel.events.rend(), [](const auto& event) {
+    return ask<cl_int>(cl.clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <=
            CL_COMPLETE;
   });
 }
@@ -111,30 +157,37 @@ cl_int read(const Channel& channel, cl_bool blocking, std::size_t offset, std::s
 
 void read_ended(std::list<Channel>& ended) {
   for (Channel& channel : ended) {
-    if (channel.launches.empty()) continue;
+    if (channel.events.empty()) continue;
     channel.failed = 1;
     read(channel, CL_FALSE, sizeof(cl_uint) * PF_STATUS_FAILED, sizeof(cl_uint), &channel.failed);
   }
   for (const Channel& channel : ended) cl.clFinish(channel.pool->reader.get());
   for (Channel& channel : ended) {
-    if (channel.failed == 0) continue;
-    std::vector<char> bytes(channel::size);
-    if (read(channel, CL_TRUE, 0, bytes.size(), bytes.data()) != CL_SUCCESS) bytes.clear();
-    report_faults(bytes, channel.launches);
-    channel.buffer.reset();
+    if (channel.failed != 0) {
+      std::vector<char> bytes(channel::size);
+      if (read(channel, CL_TRUE, 0, bytes.size(), bytes.data()) != CL_SUCCESS) bytes.clear();
+      report_faults(bytes, channel.launched);
+      channel.buffer.reset();
+    }
+    layers::count_unread(-static_cast<std::int64_t>(channel.events.size()));
   }
 }
 
-void collect(Channels& all) {
+void collect(Channels& all, const Drain& drained) {
   std::list<Channel> unended;
   std::list<Channel> ended;
+  const Pool* empty = nullptr;
   {
     const std::lock_guard lock(all.mutex);
     unended.swap(all.running);
+    const auto queue = all.queues.find(drained.queue);
+    if (queue != all.queues.end()) empty = queue->second.pool.get();
   }
   for (auto next = unended.begin(); next != unended.end();) {
     const auto channel = next++;
-    if (has_ended(*channel)) ended.splice(ended.end(), unended, channel);
+    const bool waited_for = channel->pool.get() == empty && channel->latest <= drained.launches &&
+                            (drained.in_any_order || channel->pool->in_order);
+    if (waited_for || has_ended(*channel)) ended.splice(ended.end(), unended, channel);
   }
   {
     const std::lock_guard lock(all.mutex);
@@ -149,26 +202,24 @@ void collect(Channels& all) {
 }
 
 // Releasing a launch's objects can run a callback of the user's, which may wait.
-void collect_guarded(Channels& all) noexcept {
+void collect_guarded(Channels& all, const Drain& drained) noexcept {
   in_callback = true;
-  layers::if_heap_allows([&] { collect(all); });
+  layers::if_heap_allows([&] { collect(all, drained); });
   in_callback = false;
 }
 
 }  // namespace
 
 void with_channel(cl_command_queue queue, Launched launched,
-                  const std::function<Owned<cl_event>(cl_mem channel, cl_uint tag)>& launch) {
+                  const std::function<Owned<cl_event>(cl_mem channel)>& launch) {
   Channels& all = lasting<Channels>();
   const std::shared_ptr<Pool> pool = pool_of(queue, launched.program->context());
   if (!pool) return;
-  std::list<Channel> taken = take_channel(pool, false);
-  if (taken.empty()) {
-    if (!in_callback) {
-      if (const std::unique_lock lock(all.collecting, std::try_to_lock); lock) collect_guarded(all);
-    }
-    taken = take_channel(pool, true);
+  if (pool->in_use == channels_per_queue && !in_callback) {
+    if (const std::unique_lock lock(all.collecting, std::try_to_lock); lock)
+      collect_guarded(all, {});
   }
+  std::list<Channel> taken = take_channel(pool, std::move(launched));
   Channel& channel = taken.front();
   if (!channel.buffer) {
     std::vector<char> fresh(channel::size);
@@ -177,21 +228,29 @@ void with_channel(cl_command_queue queue, Launched launched,
                                            fresh.data(), nullptr));
   }
   // Room is made first: once the kernel is queued, nothing may fail.
-  Launched& added = channel.launches.emplace_back(std::move(launched));
-  if (channel.buffer) {
-    added.event = launch(channel.buffer.get(), static_cast<cl_uint>(channel.launches.size()));
+  Owned<cl_event>& event = channel.events.emplace_back();
+  layers::count_unread(1);
+  if (channel.buffer) event = launch(channel.buffer.get());
+  if (!event) {
+    channel.events.pop_back();
+    layers::count_unread(-1);
   }
-  if (!added.event) channel.launches.pop_back();
-  const std::lock_guard lock(all.mutex);
-  all.running.splice(all.running.end(), taken);
+  channel.latest = ++all.launches;
+  {
+    const std::lock_guard lock(all.mutex);
+    all.running.splice(all.running.end(), taken);
+  }
+  poller().wake();
 }
 
-void collect_faults() noexcept {
+std::uint64_t Drain::launches_so_far() noexcept { return lasting<Channels>().launches; }
+
+void collect_faults(const Drain& drained) noexcept {
   Channels& all = lasting<Channels>();
   // The child of a fork has none of the driver's threads.
   if (in_callback || all.user == 0 || all.user != getpid()) return;
   const std::lock_guard lock(all.collecting);
-  collect_guarded(all);
+  collect_guarded(all, drained);
 }
 
 void hold_queue(cl_command_queue queue) noexcept {

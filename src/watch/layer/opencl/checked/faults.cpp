@@ -13,20 +13,20 @@ namespace {
 /// The keys of the faults that were sent. Only a collection uses it, and they take turns.
 struct Sent : std::set<decltype(journal::BadAccess().key())> {};
 
-// True if it is new.
-bool send(const Fault& fault, const Launched& launched) {
+// Nothing, unless it is an access.
+std::optional<journal::BadAccess> access_of(const Fault& fault, const Launched& launched) {
   // prelude.cl puts these numbers where a function's name would be.
   const std::uint64_t numbers = std::strtoull(fault.function.c_str(), nullptr, 16);
   const auto site = static_cast<rewriter::Index>(numbers);
   const auto object = static_cast<rewriter::Index>(numbers >> 32U);
   const rewriter::Rewritten& rewritten = launched.program->rewritten();
-  if (site >= rewritten.sites.size() || object >= rewritten.objects.size()) return false;
+  if (site >= rewritten.sites.size() || object >= rewritten.objects.size()) return std::nullopt;
   if (site == rewriter::lost_pointer_site) {
     launched.program->note_gap("partly checked: " + launched.kernel->name +
                                (object == rewriter::null_object
                                     ? " keeps pointers to too many objects in structs or arrays"
                                     : " reads a stored pointer that was not written as one"));
-    return false;
+    return std::nullopt;
   }
 
   const rewriter::Site& at = rewritten.sites[site];
@@ -44,17 +44,21 @@ bool send(const Fault& fault, const Launched& launched) {
   access.count_is_exact = fault.count_is_exact;
   access.thread = fault.thread;
   access.thread_is_first = fault.thread_is_first;
-  access.launch = launched.number;
-
-  const bool is_new = lasting<Sent>().insert(access.key()).second;
-  if (is_new) {
-    access.launched = launched.stack;
-    for (std::size_t i = 0; i < launched.allocations.size(); ++i) {
-      if (launched.kernel->objects[i] == object && launched.allocations[i]) {
-        access.allocated = *launched.allocations[i];
-      }
+  access.launch = launched.first_number;
+  access.last_launch = launched.last_number;
+  access.launched = launched.stack;
+  for (std::size_t i = 0; i < launched.allocations.size(); ++i) {
+    if (launched.kernel->objects[i] == object && launched.allocations[i]) {
+      access.allocated = *launched.allocations[i];
     }
   }
+  return access;
+}
+
+// True if it is new.
+bool send(journal::BadAccess& access) {
+  const bool is_new = lasting<Sent>().insert(access.key()).second;
+  if (!is_new) access.launched.size = access.allocated.size = 0;
   layers::Journal journal;
   journal.describe(access.launched);
   journal.describe(access.allocated);
@@ -64,17 +68,33 @@ bool send(const Fault& fault, const Launched& launched) {
 
 }  // namespace
 
-void report_faults(const std::vector<char>& channel, const std::vector<Launched>& launches) {
+void report_faults(const std::vector<char>& channel, const Launched& launched) {
   const FaultReport report = channel::decode(channel.data(), channel.size());
-  bool any_new = false;
+  // A line may have several accesses to one buffer. They are one fault, with the first one's
+  // values.
+  std::vector<journal::BadAccess> accesses;
   for (const Fault& fault : report.faults) {
-    if (fault.tag - 1 < launches.size()) any_new |= send(fault, launches[fault.tag - 1]);
+    auto access = access_of(fault, launched);
+    if (!access) continue;
+    const auto same = std::find_if(accesses.begin(), accesses.end(),
+                                   [&](const auto& each) { return each.key() == access->key(); });
+    if (same == accesses.end()) {
+      accesses.push_back(std::move(*access));
+    } else {
+      same->count += access->count;
+      same->count_is_exact &= access->count_is_exact;
+    }
   }
-  if (report.dropped != 0) {
-    launches.back().program->note_gap("partly checked: it had more faults than a channel holds");
+  const bool is_whole = report.dropped == 0 && report.damage == nullptr;
+  bool any_new = false;
+  for (journal::BadAccess& access : accesses) {
+    if (!is_whole) access.count_is_exact = 0;
+    any_new |= send(access);
   }
-  if (report.damage != nullptr) {
-    launches.back().program->note_gap("partly checked: its channel could not be read whole");
+  if (!is_whole) {
+    launched.program->note_gap("partly checked: " + launched.kernel->name +
+                               (report.damage == nullptr ? " had more faults than a channel holds"
+                                                         : "'s channel could not be read whole"));
   }
   if (any_new) layers::flush_journal();
 }

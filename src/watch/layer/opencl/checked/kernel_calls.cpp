@@ -91,6 +91,15 @@ cl_int CL_API_CALL launch(cl_command_queue queue, cl_kernel original, cl_uint di
   if (launched) return CL_SUCCESS;
   const cl_int status = cl.clEnqueueNDRangeKernel(queue, original, dimensions, offset, global,
                                                   local, wait_count, wait_list, event);
+  if (status == CL_SUCCESS && (!twin || !twin->is_of_known_program())) {
+    static std::once_flag said;
+    if_heap_allows([&] {
+      std::call_once(said, [&] {
+        Coverage({ask_text(cl.clGetKernelInfo, original, CL_KERNEL_FUNCTION_NAME)})
+            .note_gap("its program, and perhaps others, was made where the layer could not see");
+      });
+    });
+  }
   if (status == CL_SUCCESS && !gap.empty()) if_heap_allows([&] { twin->note_gap(gap); });
   return status;
 }

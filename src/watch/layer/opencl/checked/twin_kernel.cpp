@@ -81,7 +81,8 @@ bool TwinKernel::is_proved(const LaunchBounds& bounds) {
 }
 
 bool TwinKernel::set_arguments(const Arguments& arguments, const LaunchBounds& bounds,
-                               cl_mem channel, cl_uint tag) {
+                               cl_mem channel) {
+  const cl_uint tag = 1;
   cl_uint next = 0;
   bool accepted = true;
   const auto add = [&](std::size_t size, const void* value) {
@@ -125,7 +126,7 @@ bool TwinKernel::launch(const Arguments& arguments, const Enqueue& enqueue, std:
   if (is_proved(bounds)) return false;
   if (const std::string& option = program_->rewritten().reordering;
       !option.empty() && !layers::checking().fast_math) {
-    gap = "with " + option + ", checks could change how it rounds; --check-fast-math accepts that";
+    gap = "it has " + option + ", and --no-check-fast-math was given";
     return false;
   }
   // A CPU's driver keeps a whole group's private memory on one thread's stack, and checks nothing.
@@ -140,16 +141,16 @@ bool TwinKernel::launch(const Arguments& arguments, const Enqueue& enqueue, std:
   if (!copy_) copy_ = program_->make_kernel(name);
   if (!copy_) return false;
 
-  Launched launched{program_, rewritten_, number, layers::capture_stack(), {}, nullptr};
+  Launched launched{program_, rewritten_, number, number, layers::capture_stack(), {}};
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const void* handle = type_of(i).what == Type::pointer ? arguments[i].handle() : nullptr;
     launched.allocations.push_back(handle != nullptr ? layers::opencl::allocation_stack(handle)
                                                      : nullptr);
   }
   cl_int status = CL_OUT_OF_RESOURCES;
-  with_channel(enqueue.queue, std::move(launched), [&](cl_mem channel, cl_uint tag) {
+  with_channel(enqueue.queue, std::move(launched), [&](cl_mem channel) {
     cl_event event = nullptr;
-    status = !set_arguments(arguments, bounds, channel, tag)
+    status = !set_arguments(arguments, bounds, channel)
                  ? CL_INVALID_KERNEL_ARGS
                  : cl.clEnqueueNDRangeKernel(enqueue.queue, copy_.get(), enqueue.dimensions,
                                              enqueue.offset, enqueue.global, enqueue.local,

@@ -39,6 +39,7 @@ class TwinKernel {
   /// If false, the original is to run, and `gap` says why unless it is proved or explained already.
   bool launch(const Arguments& arguments, const Enqueue& enqueue, std::string& gap);
 
+  [[nodiscard]] bool is_of_known_program() const { return program_ != nullptr; }
   void note_gap(const std::string& reason) const { program_->note_gap(reason); }
 
  private:
@@ -47,7 +48,7 @@ class TwinKernel {
                                                  const Enqueue& enqueue) const;
   bool is_proved(const rewriter::LaunchBounds& bounds);
   bool set_arguments(const Arguments& arguments, const rewriter::LaunchBounds& bounds,
-                     cl_mem channel, cl_uint tag);
+                     cl_mem channel);
 
   cl_program original_program_;
   std::shared_ptr<TwinProgram> program_;

@@ -10,20 +10,30 @@ namespace {
 
 constexpr std::size_t always = ~std::size_t{0};
 
+/// What else is over once a call has waited.
+enum class Waits { for_nothing_more, for_earlier_work, for_all_work };
+
 /// Collects after the call, if the argument at `blocking` is true.
-template <auto entry, std::size_t blocking, class Result, class... Arguments>
+template <auto entry, Waits waits, std::size_t blocking, class Result, class... Arguments>
 Result CL_API_CALL then_collect(Arguments... arguments) {
+  Drain drain;
   const Result result = (cl.*entry)(arguments...);
   if constexpr (blocking != always) {
     if (std::get<blocking>(std::tie(arguments...)) == CL_FALSE) return result;
   }
-  collect_faults();
+  if constexpr (waits != Waits::for_nothing_more) {
+    // A map gives null if it fails, and the others give a status.
+    if ((result == Result{}) != std::is_pointer_v<Result>)
+      drain.queue = std::get<0>(std::tie(arguments...));
+    drain.in_any_order = waits == Waits::for_all_work;
+  }
+  collect_faults(drain);
   return result;
 }
 
-template <auto entry, std::size_t blocking = always>
+template <auto entry, Waits waits, std::size_t blocking = always>
 void collect_after(cl_icd_dispatch& table) {
-  if (table.*entry != nullptr) table.*entry = then_collect<entry, blocking>;
+  if (table.*entry != nullptr) table.*entry = then_collect<entry, waits, blocking>;
 }
 
 cl_int CL_API_CALL get_event_info(cl_event event, cl_event_info name, size_t room, void* value,
@@ -74,19 +84,19 @@ cl_int CL_API_CALL release_queue(cl_command_queue queue) {
 
 void intercept_waits(cl_icd_dispatch& table) {
   using Table = cl_icd_dispatch;
-  collect_after<&Table::clFinish>(table);
-  collect_after<&Table::clWaitForEvents>(table);
-  collect_after<&Table::clReleaseContext>(table);
-  collect_after<&Table::clEnqueueReadBuffer, 2>(table);
-  collect_after<&Table::clEnqueueReadBufferRect, 2>(table);
-  collect_after<&Table::clEnqueueReadImage, 2>(table);
-  collect_after<&Table::clEnqueueWriteBuffer, 2>(table);
-  collect_after<&Table::clEnqueueWriteBufferRect, 2>(table);
-  collect_after<&Table::clEnqueueWriteImage, 2>(table);
-  collect_after<&Table::clEnqueueMapBuffer, 2>(table);
-  collect_after<&Table::clEnqueueMapImage, 2>(table);
-  collect_after<&Table::clEnqueueSVMMap, 1>(table);
-  collect_after<&Table::clEnqueueSVMMemcpy, 1>(table);
+  collect_after<&Table::clFinish, Waits::for_all_work>(table);
+  collect_after<&Table::clWaitForEvents, Waits::for_nothing_more>(table);
+  collect_after<&Table::clReleaseContext, Waits::for_nothing_more>(table);
+  collect_after<&Table::clEnqueueReadBuffer, Waits::for_earlier_work, 2>(table);
+  collect_after<&Table::clEnqueueReadBufferRect, Waits::for_earlier_work, 2>(table);
+  collect_after<&Table::clEnqueueReadImage, Waits::for_earlier_work, 2>(table);
+  collect_after<&Table::clEnqueueWriteBuffer, Waits::for_nothing_more, 2>(table);
+  collect_after<&Table::clEnqueueWriteBufferRect, Waits::for_nothing_more, 2>(table);
+  collect_after<&Table::clEnqueueWriteImage, Waits::for_nothing_more, 2>(table);
+  collect_after<&Table::clEnqueueMapBuffer, Waits::for_earlier_work, 2>(table);
+  collect_after<&Table::clEnqueueMapImage, Waits::for_earlier_work, 2>(table);
+  collect_after<&Table::clEnqueueSVMMap, Waits::for_earlier_work, 1>(table);
+  collect_after<&Table::clEnqueueSVMMemcpy, Waits::for_nothing_more, 1>(table);
   intercept(table.clGetEventInfo, get_event_info);
   intercept(table.clSetEventCallback, set_callback);
   intercept(table.clRetainCommandQueue, retain_queue);

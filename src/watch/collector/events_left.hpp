@@ -1,0 +1,23 @@
+#pragma once
+
+#include <map>
+
+#include "watch/collector/code.hpp"
+
+namespace plainfault::watch {
+
+/// The OpenCL events that processes exited without releasing.
+class EventsLeft {
+ public:
+  /// The event's stack holds places.
+  void take(const journal::EventsLeft& left);
+
+  /// Whole lines for the summary at exit.
+  [[nodiscard]] std::string summary(const Code& code) const;
+
+ private:
+  std::map<std::pair<std::string, std::vector<std::uint64_t>>, std::uint64_t> by_place_;
+  std::uint64_t total_ = 0;
+};
+
+}  // namespace plainfault::watch
