@@ -8,6 +8,7 @@
 #include <atomic>
 #include <list>
 #include <map>
+#include <thread>
 
 #include "watch/layer/checks/poller.hpp"
 
@@ -183,11 +184,18 @@ void collect(Channels& all, const Drain& drained) {
     const auto queue = all.queues.find(drained.queue);
     if (queue != all.queues.end()) empty = queue->second.pool.get();
   }
+  int patience = 5000;
   for (auto next = unended.begin(); next != unended.end();) {
     const auto channel = next++;
     const bool waited_for = channel->pool.get() == empty && channel->latest <= drained.launches &&
                             (drained.in_any_order || channel->pool->in_order);
-    if (waited_for || has_ended(*channel)) ended.splice(ended.end(), unended, channel);
+    // Only the events are believed, since Mesa's clFinish may also return too soon.
+    bool is_over = has_ended(*channel);
+    for (; waited_for && !is_over && patience != 0; --patience) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      is_over = has_ended(*channel);
+    }
+    if (is_over) ended.splice(ended.end(), unended, channel);
   }
   {
     const std::lock_guard lock(all.mutex);
