@@ -166,12 +166,13 @@ bool watching() noexcept {
 
 std::vector<std::string> hook_allocators() {
 #if __has_include(<pthread.h>)
-  pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
-                 [] {
-                   state.watches.clear();
-                   publish();
-                   state.mutex.unlock();
-                 });
+  [[maybe_unused]] static const int once =
+      pthread_atfork([] { state.mutex.lock(); }, [] { state.mutex.unlock(); },
+                     [] {
+                       state.watches.clear();
+                       publish();
+                       state.mutex.unlock();
+                     });
 #endif
   std::vector<std::string> kinds;
   if (rebind("libc10.so", "_ZN3c108free_cpuEPv", free_cpu, next_free_cpu) &&

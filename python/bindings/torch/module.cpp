@@ -131,7 +131,6 @@ void bind_reading(nb::class_<OwnedWatch>& watch) {
 }  // namespace
 
 void bind_torch(nb::module_& module) {
-  // The collector cannot see what a watch refers to. Its owner keeps that alive while it is open.
   nb::class_<OwnedWatch> watch(module, "Watch");
   watch
       .def("__init__", make_watch, "call_code"_a.none(), "backward_code"_a.none(), "hidden"_a,

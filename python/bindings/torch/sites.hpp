@@ -12,7 +12,7 @@
 
 namespace plainfault::python {
 
-/// How to read PyTorch's frames. The owner keeps all of these objects alive.
+/// How to read PyTorch's frames. These addresses are only compared.
 struct Landmarks {
   const void* call_code = nullptr;  ///< Of a module's call, with arguments self, args and kwargs.
   const void* backward_code = nullptr;

@@ -42,8 +42,7 @@ def _set_fraction(module: Any, index: int, limit: int | None) -> None:
     else:
         before = _fractions_before.setdefault(index, module.get_per_process_memory_fraction(index))
         total = module.get_device_properties(index).total_memory
-        with module.device(index):
-            module.set_per_process_memory_fraction(min((limit or total) / total, before), index)
+        module.set_per_process_memory_fraction(min((limit or total) / total, before), index)
     if limit is None:
         del _fractions_before[index]
     else:
@@ -93,7 +92,7 @@ def forget_limits() -> None:
 
 
 def synchronize(used: list[torch.device]) -> None:
-    """Waits for these devices and the current one. It does not start a device that is not in use."""
+    """Waits for these devices and the current one. It starts none that is not in use."""
     module = _module()
     if module is not None and _is_running(module):
         for device in {None, *(each for each in used if each.type not in ("cpu", "meta"))}:

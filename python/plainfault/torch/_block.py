@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections import deque
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -13,7 +14,7 @@ from .. import AcceleratorError, Diagnosis, FaultReport, MemorySnapshot, Record,
 from . import _accelerators, _events, _hooks
 from ._count import Count, Refused
 from ._place import Places, responsible, stack_of
-from ._private import META, missing, unobserved, without_overrides
+from ._private import META, has_compiled, missing, unobserved, without_overrides
 from ._shortage import Shortage
 from ._trial import Trial
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_FAULTS = 64
 _MOST_ALLOCATIONS = 1000
+_COMPILED = "torch.compile is in use, and the indices of compiled regions are unchecked"
 
 
 class History:
@@ -102,6 +104,8 @@ class OpenBlock:
             if error is not None and self._is_open:
                 _core.unwatched(lambda: _events.on_leaving(error))
             self.update()
+            if error is None and self._checks is not None and has_compiled():
+                warnings.warn(_COMPILED, stacklevel=3)
         finally:
             self.close()
 

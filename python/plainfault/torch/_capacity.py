@@ -109,7 +109,7 @@ def _ask(device: torch.device, question: Callable[[Any], Any]) -> Any:
 def of_gpu(
     text: str, device: torch.device, at_failure: tuple[int, int] | None, unwound: dict[int, int]
 ) -> Capacity:
-    """`at_failure` is the allocated and the reserved bytes, and `unwound` the blocks freed since."""
+    """`at_failure` has the allocated and reserved bytes, and `unwound` the blocks freed since."""
     free = _size(text, r"(?:of which|according to CUDA\):) {}")
     total = _size(text, r"(?:total capacity of|Device limit +:) {}")
     if free is None or total is None:
@@ -122,7 +122,9 @@ def of_gpu(
 
     # Where it gives a figure for private pools, PyTorch has counted that twice.
     private = _size(text, "with {} allocated in private pools") or 0
-    allocated = _size(text, "{} is allocated by PyTorch") or _size(text, "Currently allocated +: {}")
+    allocated = _size(text, "{} is allocated by PyTorch") or _size(
+        text, "Currently allocated +: {}"
+    )
     spare = _size(text, "{} is reserved by PyTorch but unallocated")
     if at_failure is not None:
         allocated, spare = at_failure[0], at_failure[1] - at_failure[0]
@@ -138,7 +140,9 @@ def of_gpu(
     if unusable:
         capacity.others.append(Holder("unused in private pools, such as CUDA graphs'", unusable))
     if library_named(text):
-        capacity.others += [Holder("PyTorch's cache, which empty_cache() frees", spare)] * (spare > 0)
+        capacity.others += [Holder("PyTorch's cache, which empty_cache() frees", spare)] * (
+            spare > 0
+        )
     else:
         # A hole that is large enough was not there, or belongs to another stream.
         wanted = bytes_wanted(text) or 0

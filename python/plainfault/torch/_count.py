@@ -64,7 +64,8 @@ class Count:
         self.limit = limit
         self.optimizers: weakref.WeakSet[torch.optim.Optimizer] = weakref.WeakSet()
         self._model = places.model
-        self._at_start = _tensors_of(places.modules.values())
+        modules = modules_of(places.model)
+        self._at_start = _tensors_of(modules.values())
         self.homes = {tensor.device for tensor, _ in self._at_start}
         """The devices that the model was on as the block began."""
 
@@ -76,7 +77,7 @@ class Count:
             backward_code=BACKWARD_CODE,
             hidden=[TORCH_FOLDER, OWN_FOLDER],
             model=places.model,
-            modules=places.modules,
+            modules=modules,
             limit=limit,
             pretending=self.pretending,
         )
@@ -132,7 +133,11 @@ class Count:
                 span = address, size = address_of(storage), storage.nbytes()
                 naming = label not in (None, OUTSIDE, UNCOUNTED)
                 known = self._watched.get(id(storage))
-                if known is not None and known.span == span and (known.label == label or not naming):
+                if (
+                    known is not None
+                    and known.span == span
+                    and (known.label == label or not naming)
+                ):
                     continue
                 if not address or not size:
                     continue

@@ -15,10 +15,11 @@ from .. import AcceleratorError, _core
 from . import _accelerators, _hooks
 from ._capacity import is_out_of_memory
 from ._evidence import append, lines
+from ._moment import take_moment
 from ._place import TORCH_FOLDER, Frames, Places, responsible, stack_of, unwound_by
 from ._private import COMPILER_FILE, uncompiled, unobserved
 from ._rejection import rejection
-from ._shortage import Shortage, take_moment
+from ._shortage import Shortage
 
 if TYPE_CHECKING:
     from ._block import OpenBlock

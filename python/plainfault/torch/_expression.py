@@ -30,6 +30,8 @@ class Apply(NamedTuple):
     args: tuple[Node, ...]
     keywords: tuple[str, ...] = ()
     """The names of the last of `args`."""
+    starred: bool = False
+    """Whether `args` are a sequence and a dict, to be unpacked."""
 
 
 Node = Constant | Variable | Attribute | Apply
@@ -37,7 +39,7 @@ Node = Constant | Variable | Attribute | Apply
 
 class Expression(NamedTuple):
     call: Apply | None
-    """None if it has a branch, a comprehension or a starred argument."""
+    """None if it has a branch or a comprehension."""
     names: dict[str, Node]
     """Such as "x" and "self.weight": in the call, or else on its line."""
     is_raise: bool
@@ -68,19 +70,24 @@ _OPERATORS: dict[str, tuple[Callable[..., Any], int]] = {
     "UNARY_NEGATIVE": (operator.neg, 1),
     "UNARY_INVERT": (operator.invert, 1),
     "LIST_EXTEND": (lambda start, rest: [*start, *rest], 2),
+    "LIST_APPEND": (lambda start, last: [*start, last], 2),
+    "DICT_MERGE": (operator.or_, 2),
 }
 for _symbol, _name in zip(dis.cmp_op, ("lt", "le", "eq", "ne", "gt", "ge"), strict=False):
     _OPERATORS[_symbol] = (getattr(operator, _name), 2)
 for _symbol, (_opcode, _name) in _BINARY.items():
     _OPERATORS[_symbol] = _OPERATORS[f"BINARY_{_opcode}"] = (getattr(operator, f"__{_name}__"), 2)
     _OPERATORS[f"{_symbol}="] = _OPERATORS[f"INPLACE_{_opcode}"] = (vars(operator)[f"i{_name}"], 2)
-_BUILDERS: dict[str, Callable[..., Any]] = {
-    "BUILD_TUPLE": lambda *items: items,
-    "BUILD_LIST": lambda *items: list(items),
-    "BUILD_SLICE": slice,
+# Each takes so many values for each of its count, and so many more.
+_BUILDERS: dict[str, tuple[Callable[..., Any], int, int]] = {
+    "BUILD_TUPLE": (lambda *items: items, 1, 0),
+    "BUILD_LIST": (lambda *items: list(items), 1, 0),
+    "BUILD_SLICE": (slice, 1, 0),
+    "BUILD_MAP": (lambda *items: dict(zip(items[::2], items[1::2], strict=True)), 2, 0),
+    "BUILD_CONST_KEY_MAP": (lambda *items: dict(zip(items[-1], items, strict=False)), 1, 1),
 }
 _VARIABLES = ("LOAD_FAST", "LOAD_FAST_CHECK", "LOAD_NAME", "LOAD_GLOBAL", "LOAD_DEREF")
-_IGNORED = ("EXTENDED_ARG", "NOP", "PUSH_NULL", "RESUME", "KW_NAMES")
+_IGNORED = ("EXTENDED_ARG", "NOP", "PUSH_NULL", "RESUME", "KW_NAMES", "LIST_TO_TUPLE")
 
 
 def _steps_to(code: CodeType, offset: int) -> list[_Step]:
@@ -96,7 +103,9 @@ def _steps_to(code: CodeType, offset: int) -> list[_Step]:
             steps.append(_Step("TARGET", None, each.offset, lines[each.offset]))
         if name == "KW_NAMES":
             keywords = code.co_consts[each.arg or 0]
-        if name in _IGNORED or (name == "CALL" and "PRECALL" in dis.opmap):
+        if name in _IGNORED or each.argrepr == "INTRINSIC_LIST_TO_TUPLE":
+            continue
+        if name == "CALL" and "PRECALL" in dis.opmap:
             continue
         if name in ("CALL_KW", "CALL_FUNCTION_KW"):
             name, value = "CALL", (value, steps.pop().value)
@@ -128,8 +137,12 @@ def _take(steps: list[_Step]) -> Node:
     if name == "CALL":
         args = operands(value[0])
         return Apply(_take(steps), args, value[1])
+    if name == "CALL_FUNCTION_EX":
+        args = operands(2) if value else (_take(steps), Constant({}))
+        return Apply(_take(steps), args, starred=True)
     if name in _BUILDERS:
-        return Apply(Constant(_BUILDERS[name]), operands(value))
+        builder, each, more = _BUILDERS[name]
+        return Apply(Constant(builder), operands(each * value + more))
     if name in ("BINARY_SLICE", "STORE_SLICE", "STORE_SUBSCR"):
         index = _take(steps) if name == "STORE_SUBSCR" else Apply(Constant(slice), operands(2))
         if name == "BINARY_SLICE":

@@ -9,8 +9,8 @@ import torch
 
 from ._expression import Attribute, Constant, Node, Variable, expression_at
 from ._operands import named_tensors
-from ._place import OWN_FOLDER, TORCH_FOLDER, Frames, variables_of
-from ._private import BACKWARD_CODE, is_operator, members_of
+from ._place import OWN_FOLDER, TORCH_FOLDER, Frame, Frames, variables_of
+from ._private import BACKWARD_CODE, CALL_CODE, is_operator, members_of
 
 
 def attribute_of(owner: object, name: str) -> Any:
@@ -22,18 +22,27 @@ def attribute_of(owner: object, name: str) -> Any:
     return inspect.getattr_static(owner, name, None)
 
 
+def _innermost_public(frames: Frames) -> Frame:
+    """PyTorch's private modules pass a call on under names that mean nothing to its user."""
+    starts = [at for at, it in enumerate(frames) if it.is_users or it.frame.f_code is CALL_CODE]
+    found, *deeper = frames[max(starts, default=0) :]
+    for each in deeper:
+        if each.file.startswith((TORCH_FOLDER + "_", OWN_FOLDER)):
+            break
+        found = each
+    return found
+
+
 class FailedCall:
     """The interpreter's own stack would have the temporaries too, but may have freed them."""
 
     def __init__(self, frames: Frames) -> None:
-        # PyTorch's private modules only pass a call on, under names that mean nothing to its user.
-        plumbing = (TORCH_FOLDER + "_", OWN_FOLDER)
-        self.where = next(each for each in reversed(frames) if not each.file.startswith(plumbing))
+        self.where = _innermost_public(frames)
         frame, code = self.where.frame, self.where.frame.f_code
         self.call, names, self.is_raise = expression_at(code, self.where.offset)
         self._scopes = (variables_of(frame), frame.f_globals, frame.f_builtins)
         self.name = self._name_of(self.call.function) if self.call else ""
-        if code is BACKWARD_CODE:
+        if frames[-1].frame.f_code is BACKWARD_CODE:
             self.call, self.name, names = None, "", {}
         elif self.is_raise and not self.where.is_users:
             arguments = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]

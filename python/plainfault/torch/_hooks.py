@@ -1,8 +1,9 @@
-"""The process-wide hooks, which act only while a block is open. python/bindings/torch has the C++."""
+"""The process-wide hooks, which act only while a block is open."""
 
 from __future__ import annotations
 
 import sys
+import threading
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -19,17 +20,19 @@ _SPARE_TOOLS = (4, 3)
 hooked: set[str] = set()
 """Those of "errors", "cpu" and "cuda" that are in place."""
 _installed = False
+_installing = threading.Lock()
 
 
 def install(on_error: Callable[[BaseException, bool], bool]) -> None:
     """Puts the C++ hooks in place for good, and says what this version cannot do. Once only."""
     global _installed
-    if _installed:
-        return
-    _installed = True
-    hooked.update(_core.hook_allocators())
-    if _core.hook_errors(on_error, torch.OutOfMemoryError):
-        hooked.add("errors")
+    with _installing:
+        if _installed:
+            return
+        _installed = True
+        hooked.update(_core.hook_allocators())
+        if _core.hook_errors(on_error, torch.OutOfMemoryError):
+            hooked.add("errors")
     lost = list(dict.fromkeys(missing))
     if not _core.frames_are_readable:
         lost.append("give the lines that hold memory")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -16,7 +17,7 @@ from .. import bytes_text
 from ._evidence import lines
 from ._operands import address_of, storages_of
 from ._place import Frames, calls_in, stack_of, variables_of
-from ._private import BACKWARD_CODE, current_node, saved_by
+from ._private import BACKWARD_CODE, saved_by
 
 _DEEPEST = 4
 _MOST_OBJECTS = 100_000
@@ -112,14 +113,15 @@ class _Search:
 
 def _with_loop(frames: Frames, threads: list[int]) -> Frames:
     """Autograd's own thread has none of the frames of the loop that is waiting for it."""
-
-    def is_waiting(stack: Frames) -> bool:
-        return any(each.frame.f_code is BACKWARD_CODE for each in stack)
-
-    if current_node() is None or is_waiting(frames):
+    pythons = {each.ident for each in threading.enumerate() if "Dummy" not in type(each).__name__}
+    if threading.get_ident() in pythons:
         return frames
-    stacks = {thread: stack_of(frame) for thread, frame in sys._current_frames().items()}
-    waiting = [thread for thread, stack in stacks.items() if is_waiting(stack)]
+    stacks = {at: stack_of(frame) for at, frame in sys._current_frames().items() if at in pythons}
+    waiting = [
+        thread
+        for thread, stack in stacks.items()
+        if any(each.frame.f_code is BACKWARD_CODE for each in stack)
+    ]
     own = [thread for thread in waiting if thread in threads] or waiting
     return [*(each for thread in own for each in stacks[thread]), *frames]
 
@@ -146,6 +148,8 @@ def find_keeper(frames: Frames, threads: list[int], old: dict[int, int]) -> Keep
                 names.setdefault(id(variable[2]), variable)
                 order.setdefault(id(variable[2]), (depth > in_module, -depth))
     search = _Search(old)
-    weighed = [(search.weigh(*names[key]), names[key][2]) for key in sorted(names, key=order.__getitem__)]
+    weighed = [
+        (search.weigh(*names[key]), names[key][2]) for key in sorted(names, key=order.__getitem__)
+    ]
     keeper, value = max(weighed, key=lambda pair: pair[0].bytes, default=(None, None))
     return search.narrowed(keeper, value) if keeper is not None and keeper.bytes else None

@@ -88,10 +88,12 @@ class Places:
 
     def __init__(self, model: torch.nn.Module | None) -> None:
         self.model = model
-        self.modules = modules_of(model)
-        self.paths = {id(module): path for path, module in self.modules.items()}
         self.thread = threading.get_ident()
         self._number = next(_numbers)
+
+    def paths(self) -> dict[int, str]:
+        """By id. They are not kept, so that a module that the program replaces is freed."""
+        return {id(module): path for path, module in modules_of(self.model).items()}
 
     def open(self) -> None:
         _open[self._number] = self
@@ -107,9 +109,9 @@ def responsible(frames: Frames) -> list[Places]:
     blocks = _open.copy()
     own = [blocks[number] for number in _opened_by_task.get() if number in blocks]
     own = own or [each for each in blocks.values() if each.thread == threading.get_ident()]
-    if not own:
+    if not own and len(blocks) > 1:
         running = {id(call.module) for call in calls_in(frames)}
-        own = [each for each in blocks.values() if not running.isdisjoint(each.paths)]
+        own = [each for each in blocks.values() if not running.isdisjoint(each.paths())]
     return own or list(blocks.values())
 
 
@@ -125,7 +127,7 @@ def place_of(frames: Frames, blocks: list[Places]) -> Place:
     calls = calls_in(frames[passes[-1] :] if passes else frames)
     module = ""
     if calls:
-        paths = (each.paths.get(id(calls[-1].module)) for each in reversed(blocks))
+        paths = (each.paths().get(id(calls[-1].module)) for each in reversed(blocks))
         module = next(filter(None, paths), type(calls[-1].module).__name__)
     last = next((each for each in reversed(frames) if each.is_users), None)
     file, line = (_INSTALLED.sub("", last.file), last.line) if last else ("", 0)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import inspect
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
@@ -49,6 +50,11 @@ def uncompiled(function: Function) -> Function:
     except (AttributeError, TypeError):
         missing.append("stay out of torch.compile")
     return function
+
+
+def has_compiled() -> bool:
+    counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
+    return bool(counters.get("stats", {}).get("unique_graphs"))
 
 
 # ---- Modules and tensors
@@ -117,7 +123,12 @@ _mode_at = _find(META, "_C._get_dispatch_stack_at")
 _exclude_key = _find(META, "_C._dispatch_tls_set_dispatch_key_excluded")
 _without_modes = _find(META, "utils._python_dispatch._disable_current_modes")
 _OPERATOR_MODULES = {f"torch._C._{name}" for name in ("nn", "linalg", "fft", "special")}
-_OPERATOR_MODULES |= {"torch.functional", "torch.nn.functional", "torch._ops.aten"}
+_OPERATOR_MODULES |= {
+    "torch.functional",
+    "torch.nn.functional",
+    "torch.nn._reduction",
+    "torch._ops.aten",
+}
 
 
 @contextlib.contextmanager
@@ -139,7 +150,7 @@ def argument_names(operator: Any) -> list[str]:
     return [each.name for each in getattr(getattr(operator, "_schema", None), "arguments", ())]
 
 
-class Mode(TorchDispatchMode):
+class Mode(TorchDispatchMode):  # type: ignore[no-untyped-call]
     """A dispatch mode that leaves torch.compile on, and can end in any order with other modes."""
 
     supports_higher_order_operators = True

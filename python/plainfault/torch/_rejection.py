@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 import re
 
@@ -26,7 +27,8 @@ def _operands(error: BaseException, failed: FailedCall) -> list[str]:
         name, tensor = named
         text = tensor_text(tensor) + (f" on {tensor.device}" if mixed else "")
         if about_values and _holds_indices(tensor):
-            text += f", with values from {int(tensor.min())} to {int(tensor.max())}"
+            with contextlib.suppress(RuntimeError):  # Under vmap, they cannot be read.
+                text += f", with values from {int(tensor.min())} to {int(tensor.max())}"
         return name.partition("[")[0], text
 
     texts = []
@@ -58,13 +60,15 @@ def _is_setting(value: object) -> bool:
 
 def rejection(error: BaseException, frames: Frames, blocks: list[Places], is_native: bool) -> str:
     """Nothing for an error that is not PyTorch's. `is_native` is true if its C++ raised it."""
-    failed = FailedCall(frames)
-    if failed.where.frame.f_code is BACKWARD_CODE:
+    if frames[-1].frame.f_code is BACKWARD_CODE:
         return ""  # The traceback already says all that is known.
+    failed = FailedCall(frames)
     if is_native:
         if not failed.tensors and failed.is_query():
             return ""
-    elif not failed.tensors or not (frames[-1].file.startswith(TORCH_FOLDER) or failed.is_pytorchs()):
+    elif not failed.tensors or not (
+        frames[-1].file.startswith(TORCH_FOLDER) or failed.is_pytorchs()
+    ):
         return ""
     settings = [f"{name}={it}" for name, it in failed.keywords().items() if _is_setting(it)]
     name = f"{failed.name}({', '.join(settings)})" if settings else failed.name

@@ -7,14 +7,16 @@ from typing import Any
 
 import torch
 
+from ._evidence import lines
 from ._expression import Apply, Attribute, Constant, Node
 from ._failed_call import FailedCall, attribute_of
-from ._operands import Result, operation_of, storages_of, tensors_in, view_of
+from ._moment import is_for
+from ._operands import Operation, Result, operation_of, storages_of, tensors_in, view_of
 from ._private import META, Mode, is_operator, missing
 
 _PLAIN = (bool, int, float, complex, str, slice, type(None), type(...), torch.Size)
 _PLAIN_IN_TORCH = (torch.dtype, torch.device, torch.layout, torch.memory_format)
-_PURE = (len, min, max, int, float, math.sqrt)
+_PURE = (len, min, max, int, float, math.sqrt, torch.device)
 
 
 class _Replay(Mode):
@@ -54,6 +56,8 @@ class _Replay(Mode):
             raise LookupError(function)
         args = [self._stand_in(self._value(each)) for each in call.args]
         keywords = {name: args.pop() for name in reversed(call.keywords)}
+        if call.starred:
+            args, keywords = args
         self.results.clear()  # Those of its arguments were made.
         return function(*args, **keywords)
 
@@ -72,6 +76,8 @@ class _Replay(Mode):
         kind = type(value)
         if kind in (list, tuple):
             return kind(map(self._stand_in, value))
+        if kind is dict:
+            return {name: self._stand_in(each) for name, each in value.items()}
         if kind in _PLAIN or kind in _PLAIN_IN_TORCH:
             return value
         if kind not in (torch.Tensor, torch.nn.Parameter) or value.layout != torch.strided:
@@ -80,7 +86,7 @@ class _Replay(Mode):
         return torch.empty_strided(value.shape, value.stride(), dtype=dtype, device="meta")
 
 
-def results_of(failed: FailedCall, cast: torch.dtype | None = None) -> list[Result]:
+def _results_of(failed: FailedCall, cast: torch.dtype | None = None) -> list[Result]:
     """What the call makes, in order, as far as that can be told. `cast` stands in for autocast."""
     if failed.call is None or META in missing:
         return []
@@ -93,3 +99,22 @@ def results_of(failed: FailedCall, cast: torch.dtype | None = None) -> list[Resu
     finally:
         replay.leave()
     return replay.results
+
+
+def result_wanted(failed: FailedCall, wanted: int, device: str, replay: bool) -> tuple[Result, str]:
+    """The result that the allocator was asked for, unless it was asked for something else."""
+    kind = device.partition(":")[0]
+    casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
+    casts = [torch.get_autocast_dtype(kind), None] if casting else [None]
+    results = [each for cast in casts if replay for each in _results_of(failed, cast)]
+    # A device may compute a call of several operations in another way than the meta device does.
+    alone = len({id(each.operation) for each in results}) == 1
+    operation = results[0].operation if alone else Operation.on(failed.name, failed.tensors)
+    nearest = min(results, key=lambda each: abs(each.bytes - wanted), default=None)
+    if nearest is None:
+        return Result(wanted, None, operation), ""
+    if is_for(nearest.bytes, wanted, device):
+        size = wanted if wanted > 1.01 * nearest.bytes else nearest.bytes
+        return Result(size, nearest.tensor, operation), ""
+    made = [str(each.tensor) for each in results if each.tensor and alone]
+    return Result(wanted, None, operation, "working memory"), lines("result", made)

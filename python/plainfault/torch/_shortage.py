@@ -5,61 +5,28 @@ from __future__ import annotations
 import dataclasses
 import sys
 from collections import defaultdict
-from typing import NamedTuple
 
 import torch
 
 from .. import Diagnosis, Holder, MemoryLimits, Request, Verdict, bytes_text, diagnose
 from . import _capacity
 from ._capacity import Capacity
-from ._count import OUTSIDE, UNCOUNTED, Count, Refused
+from ._count import OUTSIDE, UNCOUNTED, Count
 from ._evidence import context, lines
 from ._failed_call import FailedCall
 from ._growth import steady_growth
 from ._hooks import counts
 from ._keeper import Keeper, find_keeper
-from ._operands import Operation, Result, storages_of
+from ._moment import Held, Moment
+from ._operands import Result, storages_of
 from ._place import Frames, Places, place_of
-from ._replay import results_of
+from ._replay import result_wanted
 
-# CUDA's allocator asks the driver for 20 MiB to serve a request of 1 to 10.
-_MOST_PADDING = 20 << 20
 # PyTorch imports its compiler to run most operations on the meta device.
 _ROOM_FOR_REPLAY = 512 << 20
 # No library wants this much for itself, so with more free, a shortage is not the cause.
 _MOST_FOR_LIBRARY = 1 << 30
 _MOST = 0.9
-
-
-class Held(NamedTuple):
-    address: int
-    bytes: int
-    site: tuple[str, str, str, int]
-    step: int
-
-
-class Moment(NamedTuple):
-    """What a hook saw as an allocation failed."""
-
-    device: str
-    wanted: int
-    refused: bool
-    allocated: int
-    reserved: int
-    held: list[tuple[int, int, tuple[str, str, str, int], int]]
-
-
-def _is_for(size: int, wanted: int, device: str) -> bool:
-    """Whether an allocator that was asked for `size` would say that it wanted `wanted`."""
-    padded = device != "cpu" and 0.99 * size <= wanted <= 1.01 * size + _MOST_PADDING
-    return padded or size == wanted
-
-
-def take_moment(count: Count, text: str) -> Moment | None:
-    """A library may have got over an earlier failure by itself, so this must fit the error."""
-    taken = count.watch.take_failure()
-    moment, wanted = Moment(*taken) if taken else None, _capacity.bytes_wanted(text)
-    return moment if moment and wanted and _is_for(moment.wanted, wanted, moment.device) else None
 
 
 @dataclasses.dataclass
@@ -80,7 +47,9 @@ class Shortage:
             sizes: dict[str, int] = defaultdict(int)
             for storage, label in labels.items():
                 sizes[label] += storage.nbytes() if str(storage.device) == device else 0
-            parts = ", ".join(f"{label} {bytes_text(size)}" for label, size in sizes.items() if size)
+            parts = ", ".join(
+                f"{label} {bytes_text(size)}" for label, size in sizes.items() if size
+            )
             extra = lines("model", [f"needs {bytes_text(sum(sizes.values()))} at rest: {parts}"])
         return self._diagnose(device, wanted, Capacity(), self._held(device), extra)
 
@@ -107,8 +76,13 @@ class Shortage:
             return device, self._of_library(device, library or "", capacity, held)
         room = capacity.budget - capacity.allocated if device == "cpu" and capacity.cap else None
         replay = room is None or room >= _ROOM_FOR_REPLAY or "torch._dynamo" in sys.modules
-        result, extra = _result(failed, wanted, device, replay)
-        return device, self._diagnose(device, result, capacity, held, extra)
+        result, extra = result_wanted(failed, wanted, device, replay)
+        diagnosis = self._diagnose(device, result, capacity, held, extra)
+        if "Invalid buffer size" in text:  # Metal has a limit, and PyTorch does not say what it is.
+            head = diagnosis.message.partition(", and ")[0] + ", which is too much for one buffer"
+            message = _with_cause(head, diagnosis)
+            diagnosis = Diagnosis(Verdict.allocation_limit, diagnosis.bytes, message=message)
+        return device, diagnosis
 
     def _device(self, text: str, failed: FailedCall) -> str | None:
         named = _capacity.device_named(text)
@@ -117,7 +91,7 @@ class Shortage:
         known = [*(tensor.device for tensor in failed.tensors.values()), *self.count.homes]
         device = next((each for each in known if each.type not in ("cpu", "meta")), None)
         if device is not None or named is None:
-            return device and str(device)
+            return None if device is None else str(device)
         module = torch.get_device_module(named)
         return f"{named}:{module.current_device() if module.is_initialized() else 0}"
 
@@ -146,13 +120,13 @@ class Shortage:
         found = self._diagnose(device, Result((free or 0) * short + 1), capacity, held)
         cause = "the cause is unknown"
         if short:
-            holder = "another process" if found.verdict == Verdict.held_elsewhere else "this process"
+            holder = (
+                "another process" if found.verdict == Verdict.held_elsewhere else "this process"
+            )
             cause = f"only {bytes_text(free or 0)} is free: {holder} holds most of the device"
         head = f"cannot allocate memory for {library}: it does not say how much, and {cause}"
-        evidence = found.message.splitlines()[1:]
-        evidence = [each for each in evidence if not each.startswith(("  short", "  because"))]
         verdict = found.verdict if short else Verdict.unknown
-        return Diagnosis(verdict, limit=found.limit, message="\n".join([head, *evidence]))
+        return Diagnosis(verdict, limit=found.limit, message=_with_cause(head, found))
 
     def _request(self, result: Result) -> Request:
         place = place_of(self.frames, self.blocks)
@@ -174,7 +148,12 @@ class Shortage:
         return request
 
     def _diagnose(
-        self, device: str, result: Result, capacity: Capacity, held: dict[int, Held], extra: str = ""
+        self,
+        device: str,
+        result: Result,
+        capacity: Capacity,
+        held: dict[int, Held],
+        extra: str = "",
     ) -> Diagnosis:
         watch = self.count.watch
         counted = sum(each.bytes for each in held.values())
@@ -197,7 +176,9 @@ class Shortage:
 
         # On an accelerator, the block's limit is the allocator's fraction.
         limit = self.count.limit if watch.limits(device) else 0
-        own = limit and (not capacity.budget or (device != "cpu" and capacity.budget > 0.99 * limit))
+        own = limit and (
+            not capacity.budget or (device != "cpu" and capacity.budget > 0.99 * limit)
+        )
         diagnosis = diagnose(
             self._request(result),
             MemoryLimits(capacity.total, limit if own else capacity.budget),
@@ -226,6 +207,13 @@ class Shortage:
         return keeper if keeper is not None and keeper.bytes >= least else None
 
 
+def _with_cause(head: str, diagnosis: Diagnosis) -> str:
+    evidence = diagnosis.message.splitlines()[1:]
+    return "\n".join(
+        [head, *(it for it in evidence if not it.startswith(("  short", "  because")))]
+    )
+
+
 def _holders(held: dict[int, Held]) -> list[Holder]:
     sizes: dict[tuple[str, str, str, int], list[int]] = defaultdict(list)
     for each in held.values():
@@ -234,18 +222,3 @@ def _holders(held: dict[int, Held]) -> list[Holder]:
         Holder(label, sum(each), len(each), file, line, scope)
         for (label, scope, file, line), each in sorted(sizes.items())
     ]
-
-
-def _result(failed: FailedCall, wanted: int, device: str, replay: bool) -> tuple[Result, str]:
-    """The result that the allocator was asked for, unless it was asked for something else."""
-    kind = device.partition(":")[0]
-    casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
-    casts = [torch.get_autocast_dtype(kind), None] if casting else [None]
-    results = [each for cast in casts if replay for each in results_of(failed, cast)]
-    nearest = min(results, key=lambda each: abs(each.bytes - wanted), default=None)
-    if nearest is None:
-        return Result(wanted, operation=Operation.on(failed.name, failed.tensors)), ""
-    if _is_for(nearest.bytes, wanted, device):
-        return nearest._replace(bytes=wanted if wanted > 1.01 * nearest.bytes else nearest.bytes), ""
-    made = lines("result", [str(results[-1].tensor)] if results[-1].tensor and not casting else [])
-    return Result(wanted, None, results[-1].operation, "working memory"), made

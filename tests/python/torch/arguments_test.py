@@ -1,11 +1,12 @@
 """What an error gains when an operation rejects its arguments."""
 
 import pickle
+import sys
 
 import pytest
 import torch
 from plainfault.torch import explain
-from reports import failure, text
+from reports import added, failure, text
 from torch import nn
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
@@ -29,71 +30,142 @@ class Applying(nn.Module):
         return self.function(x)  # applied
 
 
-def test_error_names_the_module_and_every_operand():
-    model = Net()
+def test_error_names_the_module_and_every_operand(device):
+    model = Net().to(device)
 
     def run():
-        model(torch.ones(2, 3))  # call
+        model(torch.ones(2, 3, device=device))  # call
 
-    assert text(failure(RuntimeError, model, run)) == (
-        """addmm: mat1 and mat2 shapes cannot be multiplied (2x4 and 5x2)
-  from     addmm
-  with     self float32(2)
-           mat1 float32(2, 4)
-           mat2 float32(5, 2)
+    error = failure(RuntimeError, model, run)
+    assert "mat1 and mat2 shapes cannot be multiplied (2x4 and 5x2)\n" in str(error)
+    assert added(error) == (
+        """  from     linear
+  with     input float32(2, 4)
+           self.weight float32(2, 5)
+           self.bias float32(2)
   at       <layers>, in "layers.1"
   module   Linear(in_features=5, out_features=2, bias=True)
   model    Net, called at <call>, with x float32(2, 3)"""
     )
 
 
-def test_error_is_complete_inside_the_block_and_survives_pickling():
+def test_error_is_complete_inside_the_block_and_survives_pickling(device):
+    rows, bias = torch.ones(2, 3, device=device), torch.ones(4, dtype=torch.int8, device=device)
     with explain(), pytest.raises(RuntimeError) as caught:
-        torch.ones(2, 3) + torch.ones(4, dtype=torch.int8)  # add
+        rows + bias  # add
     assert text(pickle.loads(pickle.dumps(caught.value))) == (
         """The size of tensor a (3) must match the size of tensor b (4) at non-singleton dimension 1
   from     add
-  with     self float32(2, 3)
-           other int8(4)
+  with     rows float32(2, 3)
+           bias int8(4)
   at       <add>"""
     )
 
 
-def test_long_list_of_operands_shows_the_odd_one():
-    def run():
-        torch.cat([torch.ones(2, 3)] * 40 + [torch.ones(2, 4)], dim=-2)  # cat
+def test_long_list_of_operands_shows_the_odd_one(device):
+    parts = [torch.ones(2, 3, device=device)] * 40 + [torch.ones(2, 4, device=device)]
 
-    assert text(failure(RuntimeError, None, run)).splitlines()[1:] == [
+    def run():
+        torch.cat(parts, dim=-2)  # cat
+
+    assert added(failure(RuntimeError, None, run)).splitlines() == [
         "  from     cat(dim=-2)",
-        "  with     tensors[0] to tensors[39], each float32(2, 3)",
-        "           tensors[40] float32(2, 4)",
+        "  with     parts[0] to parts[39], each float32(2, 3)",
+        "           parts[40] float32(2, 4)",
         "  at       <cat>",
     ]
 
 
-def test_operands_on_different_devices_name_them():
-    def run():
-        torch.ones(2) + torch.ones(2, device="meta")  # mixed
+def test_operands_on_different_devices_name_them(device):
+    real, sketch = torch.ones(2, device=device), torch.ones(2, device="meta")
 
-    assert text(failure(RuntimeError, None, run)).splitlines()[-3:] == [
-        "  with     self float32(2) on cpu",
-        "           other float32(2) on meta",
+    def run():
+        real + sketch  # mixed
+
+    assert added(failure(RuntimeError, None, run)).splitlines()[1:] == [
+        f"  with     real float32(2) on {real.device}",
+        "           sketch float32(2) on meta",
         "  at       <mixed>",
     ]
 
 
 def test_sparse_operand_is_described():
-    def run():
-        torch.mm(torch.eye(2).to_sparse(), torch.ones(3, 3))  # sparse
+    sparse = torch.eye(2).to_sparse()
 
-    assert text(failure(RuntimeError, None, run)).splitlines()[-3:] == [
-        "  with     self float32(2, 2), sparse_coo",
-        "           mat2 float32(3, 3)",
+    def run():
+        torch.mm(sparse, torch.ones(3, 3))  # sparse
+
+    assert added(failure(RuntimeError, None, run)).splitlines()[1:] == [
+        "  with     sparse float32(2, 2), sparse_coo",
         "  at       <sparse>",
     ]
 
 
-def test_function_that_refuses_before_it_dispatches_names_its_variables():
+@pytest.mark.parametrize(
+    ("statement", "name", "tensors"),
+    [
+        ("a @ b.t()", "matmul", "a b"),
+        ("other.sum(), a.view(5, -1)[:, 1:]", "view", "a"),
+        ("a[:, 1:] * -b", "mul", "a b"),
+        ("a += b", "iadd", "a b"),
+        ("a[1:] = b", "setitem", "b a"),
+        ("a[0, 9]", "getitem", "a"),
+        ("a < b", "lt", "a b"),
+        ("torch.add(\n  a,\n  b,\n  alpha=2,\n)", "add(alpha=2)", "a b"),
+        ("torch.add(*[a], b, **{'alpha': 2})", "add", "a b"),
+        ("torch.ops.aten.mm.default(a, b)", "mm", "a b"),
+        ("torch.add(a if torch else None, b)", None, "a b"),
+        ("assert a", None, "a"),
+    ],
+)
+@pytest.mark.parametrize("in_function", [False, True])
+def test_failed_expression_is_read_with_no_source(statement, name, tensors, in_function):
+    scope = {"torch": torch, "a": torch.ones(2, 3), "b": torch.ones(4, 5), "other": torch.ones(1)}
+    if in_function:
+        body = statement.replace("\n", "\n ")
+        statement = f"def run(a, b):\n {body}\nrun(a, b)"
+    with explain(), pytest.raises((RuntimeError, IndexError)) as caught:
+        exec(statement, scope)
+    lines = added(caught.value).splitlines()
+    assert [line[11:] for line in lines if line.startswith("  from")] == ([name] if name else [])
+    assert [line[11:].split()[0] for line in lines if "float32" in line] == tensors.split()
+
+
+def test_line_that_keeps_failing_is_explained_only_so_often_until_an_error_leaves():
+    x, explained = torch.ones(3), []
+
+    def probe():
+        return x.view(2)
+
+    def run():
+        for _ in range(1000):
+            try:
+                probe()
+            except RuntimeError as error:
+                explained.append("  from     view" in str(error))
+        probe()
+
+    assert "  from     view" in str(failure(RuntimeError, None, run))
+    assert all(explained[:100])
+    assert not all(explained)
+
+
+def test_error_of_pytorchs_python_is_explained_where_it_is_caught():
+    if sys.version_info < (3, 12):
+        pytest.skip("before Python 3.12, it is explained only as it leaves the block")
+    norm = nn.BatchNorm2d(3)
+    with explain(), pytest.raises(ValueError) as caught:
+        norm(torch.ones(2, 3))
+    assert "\n  with     input float32(2, 3)\n" in str(caught.value)
+
+
+def test_error_of_a_trial_on_the_meta_device_is_explained():
+    model = Net().to("meta")
+    error = failure(RuntimeError, model, lambda: model(torch.ones(2, 3, device="meta")))
+    assert '\n  at       <layers>, in "layers.1"\n' in text(error)
+
+
+def test_only_the_variables_of_the_failed_call_are_named():
     class Heads(nn.Module):
         def __init__(self):
             super().__init__()
@@ -110,7 +182,8 @@ def test_function_that_refuses_before_it_dispatches_names_its_variables():
 
     assert text(failure(RuntimeError, model, run)) == (
         """shape '[5, 5]' is invalid for input of size 12
-  using    query float32(3, 4)
+  from     reshape
+  with     query float32(3, 4)
            self.scale float32(4)
   at       <reshape>, in "0"
   module   Heads
@@ -124,7 +197,8 @@ def test_cross_entropy_with_too_many_labels_gives_both_shapes():
 
     assert text(failure(ValueError, None, run)) == (
         """Expected input batch_size (3) to match target batch_size (5).
-  using    input float32(3, 4)
+  from     cross_entropy_loss
+  with     input float32(3, 4)
            target int64(5)
   at       <loss>"""
     )
@@ -136,9 +210,10 @@ def test_check_in_pytorchs_python_gives_the_functions_tensors():
     def run():
         model(torch.ones(2, 3))  # call
 
-    assert text(failure(ValueError, model, run)).splitlines()[:3] == [
+    assert text(failure(ValueError, model, run)).splitlines()[:4] == [
         "expected 4D input (got 2D input)",
-        "  using    input float32(2, 3)",
+        "  from     _check_input_dim",
+        "  with     input float32(2, 3)",
         '  at       <call>, in "0"',
     ]
 
@@ -151,6 +226,11 @@ def test_users_own_error_is_left_alone():
     assert str(failure(ValueError, model, lambda: model(torch.ones(2)))) == "no 2"
 
 
+def test_pythons_own_error_is_left_alone_though_it_names_tensors():
+    tensors = [torch.ones(2)]
+    assert str(failure(IndexError, None, lambda: tensors[1])) == "list index out of range"
+
+
 def test_autograds_own_error_is_left_alone():
     def run():
         torch.ones(3, requires_grad=True).exp().add_(1).sum().backward()
@@ -158,30 +238,7 @@ def test_autograds_own_error_is_left_alone():
     assert "\n" not in str(failure(RuntimeError, None, run)).strip()
 
 
-def test_backward_operation_names_the_forward_call():
-    def change_after_saving(x):
-        weight = torch.ones(3, 2)
-        product = x @ weight  # product
-        weight.data = torch.ones(7, 7)
-        return product
-
-    model = nn.Sequential(Applying(change_after_saving))
-
-    def run():
-        model(torch.ones(4, 3, requires_grad=True)).sum().backward()
-
-    assert text(failure(RuntimeError, model, run)) == (
-        """mm: mat1 and mat2 shapes cannot be multiplied (4x2 and 7x7)
-  from     mm
-  with     self float32(4, 2)
-           mat2 float32(7, 7)
-  at       <product>, in "0"
-  pass     backward, in MmBackward0; the place is that of its forward call
-  module   Applying"""
-    )
-
-
-def test_custom_backward_names_its_own_line_and_the_forward_module():
+def test_custom_backward_names_its_line_and_its_node(device):
     class Wrong(torch.autograd.Function):
         @staticmethod
         def forward(context, x):
@@ -189,17 +246,18 @@ def test_custom_backward_names_its_own_line_and_the_forward_module():
 
         @staticmethod
         def backward(context, gradient):
-            return gradient + torch.ones(9)  # wrong
+            return gradient + torch.ones(9, device=device)  # wrong
 
     model = nn.Sequential(nn.Identity(), Applying(Wrong.apply))
 
     def run():
-        model(torch.ones(4, requires_grad=True)).sum().backward()
+        model(torch.ones(4, device=device, requires_grad=True)).sum().backward()
 
-    assert text(failure(RuntimeError, model, run)).splitlines()[4:] == [
-        '  at       <wrong>, in "1"',
+    assert added(failure(RuntimeError, model, run)).splitlines() == [
+        "  from     add",
+        "  with     gradient float32(4)",
+        "  at       <wrong>",
         "  pass     backward, in WrongBackward",
-        "  module   Applying",
     ]
 
 
@@ -214,7 +272,7 @@ def test_recomputed_checkpoint_names_its_module():
     def run():
         checkpoint(model, torch.ones(4, requires_grad=True), use_reentrant=False).sum().backward()
 
-    assert text(failure(RuntimeError, model, run)).splitlines()[4] == '  at       <again>, in "1"'
+    assert '\n  at       <again>, in "1"\n' in text(failure(RuntimeError, model, run))
 
 
 def test_path_is_right_after_an_error_was_caught():
@@ -254,7 +312,7 @@ def test_error_survives_a_failure_to_explain_it():
             raise KeyError("size")
 
     model = nn.Sequential(Unprintable(3, 4))
-    assert str(failure(RuntimeError, model, lambda: model(torch.ones(2, 5)))) == (
-        """addmm: mat1 and mat2 shapes cannot be multiplied (2x5 and 3x4)
+    assert str(failure(RuntimeError, model, lambda: model(torch.ones(2, 5)))).endswith(
+        """mat1 and mat2 shapes cannot be multiplied (2x5 and 3x4)
   note     plainfault could not explain this: KeyError('size')"""
     )

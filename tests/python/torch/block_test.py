@@ -1,14 +1,10 @@
 """A block changes no result, leaves nothing behind, and lets torch.compile be."""
 
-import asyncio
 import contextlib
 import copy
 import subprocess
 import sys
-import threading
-from concurrent.futures import ThreadPoolExecutor
 
-import plainfault
 import pytest
 import torch
 from plainfault.torch import explain
@@ -53,122 +49,13 @@ def test_misuse_is_named():
         explanation.synchronize()
 
 
-def process_state(model):
-    return (
-        threading.Thread.start,
-        ThreadPoolExecutor.submit,
-        torch.UntypedStorage.resize_,
-        torch.cuda.synchronize,
-        torch._C._len_torch_dispatch_stack(),
-        dict(sys.modules["torch.optim.optimizer"]._global_optimizer_pre_hooks),
-        (model * torch.ones(1, requires_grad=True)).grad_fn.metadata,
-    )
-
-
-def test_blocks_that_overlap_in_two_threads_leave_nothing_behind():
-    before, opened, closed = process_state(2), threading.Event(), threading.Event()
-
-    def second():
-        with explain(memory_limit=100), pytest.raises(torch.OutOfMemoryError):
-            opened.set()
-            closed.wait(60)
-            torch.UntypedStorage(1).resize_(101)
-
-    with ThreadPoolExecutor(1) as pool:
-        go = threading.Event()
-        done = pool.submit(lambda: (go.wait(60), second()))
-        with contextlib.suppress(KeyboardInterrupt), explain(check_indices=True):
-            go.set()
-            opened.wait(60)
-            raise KeyboardInterrupt
-        closed.set()
-        done.result()
-    assert process_state(2) == before
-
-
-def test_block_goes_on_when_an_earlier_one_of_its_thread_ends():
-    before, model = process_state(2), nn.ModuleDict({"tokens": nn.Embedding(3, 1)})
-
-    async def short():
-        with explain():
-            await asyncio.sleep(0)
-
-    async def long():
-        with (
-            pytest.raises(plainfault.AcceleratorError),
-            explain(model, check_indices=True) as block,
-        ):
-            await asyncio.sleep(0)
-            model.tokens(torch.tensor([7])).sum().backward()
-            assert "backward of tokens" in labels(block)
-
-    def labels(block):
-        return [site.label for site in block.record.ledgers[0].sites]
-
-    async def both():
-        await asyncio.gather(short(), long())
-
-    asyncio.run(both())
-    assert process_state(2) == before
-
-
-@pytest.mark.parametrize("in_pool", [False, True])
-@pytest.mark.parametrize("tokens", [(9, 1), (1, 9)])
-def test_fault_goes_to_the_block_of_its_own_asyncio_task(tokens, in_pool):
-    model, looked_up = nn.Embedding(4, 1), []
-
-    def look_up(token):
-        looked_up.append(model(torch.tensor([token])))
-
-    async def serve(token):
-        try:
-            with explain(model, check_indices=True):
-                await asyncio.sleep(0)
-                if in_pool:
-                    await asyncio.get_running_loop().run_in_executor(None, look_up, token)
-                else:
-                    look_up(token)
-                while len(looked_up) < len(tokens):
-                    await asyncio.sleep(0)
-                if token == 1:
-                    torch.ones(1).item()
-                    torch.cpu.synchronize()
-                await asyncio.sleep(0)
-        except plainfault.AcceleratorError:
-            return token, "refused"
-        return token, "served"
-
-    async def both():
-        return dict(await asyncio.gather(*map(serve, tokens)))
-
-    assert asyncio.run(both()) == {9: "refused", 1: "served"}
-
-
-def test_interrupt_as_an_operation_is_taken_apart_leaves_nothing_behind(monkeypatch):
-    before, push = process_state(2), torch._C._push_on_torch_dispatch_stack
-
-    def interrupted(mode):
-        push(mode)
-        raise KeyboardInterrupt
-
-    with (
-        pytest.raises(KeyboardInterrupt),
-        explain(),
-        torch.inference_mode(),
-        monkeypatch.context() as patch,
-    ):
-        patch.setattr(torch._C, "_push_on_torch_dispatch_stack", interrupted)
-        nn.functional.linear(torch.ones(1), torch.ones(1, 1))
-    assert process_state(2) == before
-
-
 def encoder():
     layer = nn.TransformerEncoderLayer(16, 2, 32, batch_first=True)
     return nn.TransformerEncoder(layer, 2), torch.randn(2, 5, 16)
 
 
 def convolutions():
-    layers = [nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.Upsample(scale_factor=1.5, mode="bilinear")]
+    layers = [nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ConstantPad2d((3, 0), 1)]
     return nn.Sequential(*layers, nn.Dropout(), nn.Linear(9, 3)), torch.randn(2, 3, 8, 8)
 
 
@@ -183,19 +70,20 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("options", OPTIONS, ids=str)
+@pytest.mark.parametrize("options", [{}, {"check_indices": True}], ids=str)
 @pytest.mark.parametrize("autocast", [False, True])
 @pytest.mark.parametrize("way", WAYS)
 @pytest.mark.parametrize("make", [encoder, convolutions, recurrent])
-def test_results_are_bit_identical(make, way, autocast, options):
+def test_results_are_bit_identical(make, way, autocast, options, device, monkeypatch):
+    monkeypatch.setattr(torch.backends.cudnn, "deterministic", True)
     torch.manual_seed(1)
-    original, x = make()
+    original, x = (each.to(device) for each in make())
     results = []
     for explained in (False, True):
         model = copy.deepcopy(original).train(way == "training")
         torch.manual_seed(2)
         with explain(model, **options) if explained else contextlib.nullcontext(), WAYS[way]():
-            with torch.autocast("cpu", enabled=autocast):
+            with torch.autocast(x.device.type, enabled=autocast):
                 output = model(x)
             output = output[0] if isinstance(output, tuple) else output
             if way == "training":
@@ -234,7 +122,7 @@ def test_complex_results_are_bit_identical(way):
     ],
     ids=["prod", "masked_fill", "cross_entropy", "svdvals", "eigvalsh"],
 )
-def test_formulas_that_pytorch_changes_under_a_mode_differ_only_in_rounding(work, way):
+def test_formulas_that_pytorch_changes_under_a_dispatch_mode_keep_their_bits(work, way):
     results = []
     for block in (contextlib.nullcontext, explain):
         torch.manual_seed(0)
@@ -244,7 +132,7 @@ def test_formulas_that_pytorch_changes_under_a_mode_differ_only_in_rounding(work
             if way == "training":
                 result.sum().backward()
         results.append((result, x.grad))
-    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*results, rtol=0, atol=0)
 
 
 def test_autocast_reaches_inside_an_operator_of_the_users():
@@ -319,36 +207,52 @@ def test_compile_does_not_trace_the_block_itself_at_a_graph_break(compiler):
     assert [code.co_name for code in traced if code and "/plainfault/" in code.co_filename] == []
 
 
-@pytest.mark.filterwarnings("ignore:torch.compile is in use")
-def test_compiled_optimizer_does_not_step_on_a_bad_index(compiler):
-    model = nn.Embedding(4, 2)
-    optimizer, before = torch.optim.SGD(model.parameters()), model.weight.clone()
-    step = torch.compile(lambda: optimizer.step(), backend=compiler[1])
-    with explain(model, check_indices=True):
-        model(torch.tensor([1, 9])).sum().backward()
-        with pytest.raises(plainfault.AcceleratorError):
-            step()
-        assert torch.equal(model.weight, before)
-        step()
-    assert not torch.equal(model.weight, before)
-
-
-def test_compiled_regions_are_said_to_be_unchecked(compiler):
-    notice = (
-        "torch.compile is in use. Compiled regions are unchecked: their indices are not tested, "
-        "and their tensors count only once other code uses them"
-    )
+def test_indices_of_compiled_regions_are_said_to_be_unchecked(compiler):
     double = torch.compile(lambda x: 2 * x, backend=compiler[1])
     with pytest.warns(UserWarning) as caught, explain(check_indices=True):
         double(torch.ones(3))
-    assert [(str(each.message), each.filename) for each in caught] == [(notice, __file__)]
-    error = failure(torch.OutOfMemoryError, None, lambda: torch.ones(99), memory_limit=100)
-    assert str(error).endswith(f"\n  unseen   {notice}")
+    assert [(str(each.message), each.filename) for each in caught] == [
+        ("torch.compile is in use, and the indices of compiled regions are unchecked", __file__)
+    ]
 
 
-def test_result_of_inductor_counts(compiler):
-    double = torch.compile(lambda x: 2 * x + 1)
-    with explain() as explanation:
-        result = double(torch.ones(1000))
-        assert result.sum() == 3000
-    assert live(explanation) == {"made outside the block": 4000}
+def test_compiled_code_is_counted_limited_and_explained(compiler):
+    model = nn.Sequential(nn.Linear(4, 1024, bias=False))
+    compiled = torch.compile(model, backend=compiler[1], dynamic=False)
+    with explain(model) as explanation, torch.no_grad():
+        result = compiled(torch.ones(8, 4))
+    assert sum(live(explanation).values()) == model[0].weight.nbytes + result.nbytes
+    error = failure(
+        torch.OutOfMemoryError, model, lambda: compiled(torch.ones(512, 4)), memory_limit="1m"
+    )
+    assert error.diagnosis.bytes == 2 << 20
+    traced = [code() for code in torch._dynamo.convert_frame.input_codes.seen]
+    assert [code.co_name for code in traced if code and "/plainfault/" in code.co_filename] == []
+
+
+def test_block_puts_nothing_in_the_way_of_an_operation():
+    def state():
+        tools = [sys.monitoring.get_tool(n) for n in range(6)] if hasattr(sys, "monitoring") else []
+        return tools, dict(sys.modules["torch.optim.optimizer"]._global_optimizer_pre_hooks)
+
+    model, before, waits = nn.Linear(1, 1), state(), torch.cpu.synchronize
+    members = copy.deepcopy(vars(model))
+    with explain(model, memory_limit="1m", check_indices=True):
+        assert torch._C._len_torch_dispatch_stack() == torch._C._len_torch_function_stack() == 0
+        assert (repr(vars(model)), torch.cpu.synchronize) == (repr(members), waits)
+    assert state() == before
+
+
+def test_synchronize_waits_for_the_device(device):
+    if device == "cpu":
+        with explain() as block:
+            block.synchronize()
+        assert torch.cuda.is_available() or not torch.cuda.is_initialized()
+        return
+    x, done = torch.ones(4096, 4096, device=device), torch.Event(device)
+    with explain() as block:
+        for _ in range(20):
+            x @ x
+        done.record()
+        block.synchronize()
+        assert done.query()

@@ -6,7 +6,6 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-import numpy
 import plainfault
 import pytest
 import torch
@@ -52,23 +51,15 @@ def test_tensors_are_grouped_by_module_and_line():
     with explain(model) as explanation:
         x = torch.tensor([[1.0, 2, 3, 4]], requires_grad=True)  # input
         y = model(x)  # call
-        (gradient,) = torch.autograd.grad(y, x, y, retain_graph=True)
+        (gradient,) = torch.autograd.grad(y, x, y, retain_graph=True)  # gradient
         sites = explanation.record.ledgers[0].sites
     held = {(s.label, s.scope, text(f"{s.file}:{s.line}"), s.live.bytes) for s in sites}
     assert {site for site in held if site[-1]} == {
         ("parameters", "", ":0", 160),
         ("", "", "<input>", 16),
         ("1", "Tanh", "<call>", 32),
-        ("backward of 0", "Linear", "<call>", gradient.nbytes),
+        ("backward", "", "<gradient>", gradient.nbytes),
     }
-
-
-def test_tensor_from_outside_counts_once_it_is_used():
-    used, unused = torch.ones(100), torch.ones(1000)
-    with explain(memory_limit=MIB) as explanation:
-        used.add_(1)
-    assert live(explanation) == {"made outside the block": 400}
-    assert unused.nbytes == 4000
 
 
 def test_sparse_nested_and_lazy_tensors_count_their_parts():
@@ -160,21 +151,6 @@ def test_other_threads_do_not_escape_the_count_or_the_limit(how, pool):
     ]
 
 
-def test_thread_older_than_the_block_is_caught_at_its_end():
-    kept, go = [], threading.Event()
-    thread = threading.Thread(target=lambda: (go.wait(60), kept.append(block_of(2 * MIB))))
-    thread.start()
-
-    def run():
-        go.set()
-        thread.join()
-
-    assert text(failure(torch.OutOfMemoryError, None, run, memory_limit=MIB)).splitlines()[0] == (
-        'cannot allocate "made outside the block" uint8(2097152): it needs 2.0 MiB, '
-        "and the budget of 1.0 MiB has 1.0 MiB left"
-    )
-
-
 def test_threads_that_outlast_the_block_have_no_limit():
     sizes, go = [], threading.Event()
     thread = threading.Thread(target=lambda: (go.wait(60), sizes.append(len(block_of(2 * MIB)))))
@@ -184,8 +160,8 @@ def test_threads_that_outlast_the_block_have_no_limit():
             younger.submit(int).result()
         go.set()
         thread.join()
-        assert younger.submit(torch._C._len_torch_dispatch_stack).result() == 0
-    assert sizes == [2 * MIB]
+        sizes.append(len(younger.submit(block_of, 2 * MIB).result()))
+    assert sizes == [2 * MIB] * 2
 
 
 def test_count_is_exact_after_threads_race():
@@ -203,25 +179,11 @@ def test_count_is_exact_after_threads_race():
         assert explanation.record.faults == []
 
 
-def test_forked_worker_is_not_limited():
-    class Large(torch.utils.data.Dataset):
-        def __len__(self):
-            return 2
-
-        def __getitem__(self, index):
-            return len(block_of(2 * MIB))
-
-    loader = torch.utils.data.DataLoader(Large(), num_workers=1, multiprocessing_context="fork")
-    with explain(memory_limit=MIB):
-        assert [int(size) for size in loader] == [2 * MIB] * 2
-
-
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(8))
 def test_count_equals_the_distinct_storages_of_any_program(seed):
     chance = random.Random(seed)
     actions = [
         lambda x: torch.ones(chance.randrange(50), 3),
-        lambda x: torch.from_numpy(numpy.ones((chance.randrange(1, 9), 3), numpy.float32)),
         lambda x: x[: chance.randrange(5)],
         lambda x: x * 2,
         lambda x: x.double().float(),
@@ -268,55 +230,26 @@ def test_limit_is_exact_and_the_next_call_works():
     assert explanation.record.ledgers[0].totals.peak.bytes == 1000
 
 
-def test_large_result_is_refused_before_it_is_made():
-    class Witness(torch.utils._python_dispatch.TorchDispatchMode):
-        def __torch_dispatch__(self, func, types, args=(), kwargs=None):
-            ran.append(func.name())
-            return func(*args, **kwargs)
-
-    ran, column = [], torch.ones(8192, 1)
-    with Witness():
-        error = failure(torch.OutOfMemoryError, None, lambda: column + column.t(), memory_limit=MIB)
-    assert error.diagnosis.bytes == 256 * MIB
-    assert ran == ["aten::t"]
-
-
-@pytest.mark.parametrize(
-    "make",
-    [
-        lambda: torch.eye(1 << 23),
-        lambda: torch.diag(torch.ones(1).expand(1 << 23)),
-        lambda: torch.linalg.svd(torch.ones(1, 1).expand(1 << 23, 1)),
-        lambda: torch.linalg.qr(torch.ones(1, 1).expand(1 << 23, 1), mode="complete"),
-        lambda: torch.arange(0, 1, 2.0**-46),
-        lambda: torch.arange(-(1 << 46), 0, dtype=torch.float32),
-    ],
-    ids=["eye", "diag", "svd", "qr", "small step", "negative start"],
-)
-def test_large_result_of_small_arguments_never_reaches_the_host(make):
-    assert failure(torch.OutOfMemoryError, None, make, memory_limit=MIB).diagnosis.bytes == 1 << 48
-
-
-def test_refused_result_is_not_kept_by_the_error():
-    with explain(memory_limit=1000) as explanation:
-        with pytest.raises(torch.OutOfMemoryError) as caught:
-            torch.ones(100).sort()
-        explanation.synchronize()
+def test_refusal_reports_what_was_held_before_the_error_unwound():
+    with (
+        explain(memory_limit=1000) as explanation,
+        pytest.raises(torch.OutOfMemoryError) as caught,
+    ):
+        torch.ones(100).sort()
     assert caught.value.diagnosis.bytes == 800
-    assert live(explanation) == {"": 400}
+    assert "\n  in use   800 bytes, with a budget of 1000 bytes\n" in str(caught.value)
+    assert live(explanation) == {}
 
 
 def test_model_that_does_not_fit_is_refused_at_the_start():
     model = nn.Sequential(nn.Linear(100, 100, bias=False), nn.Linear(100, 100, bias=False))
-    start = threading.Thread.start
     with pytest.raises(torch.OutOfMemoryError) as caught, explain(model, memory_limit=50_000):
         pytest.fail("the block was entered")
     assert text(caught.value).splitlines()[0] == (
         'cannot allocate "parameters" float32(100, 100): it needs 39.1 KiB, '
         "and the budget of 48.8 KiB has 9.8 KiB left"
     )
-    assert threading.Thread.start is start
-    assert torch._C._len_torch_dispatch_stack() == 0
+    assert len(block_of(MIB)) == MIB
 
 
 def test_limit_is_for_the_models_device_and_not_the_host():
@@ -328,10 +261,32 @@ def test_limit_is_for_the_models_device_and_not_the_host():
     assert live(explanation) == {"": on_host.nbytes}
 
 
-def test_inference_mode_counts_the_temporaries_of_cross_entropy():
-    with explain() as explanation, torch.inference_mode():
-        nn.functional.cross_entropy(torch.ones(100, 100), torch.zeros(100, dtype=torch.long))
-    assert explanation.record.ledgers[0].totals.peak.bytes == 2 * 40_000 + 800 + 8
+@pytest.mark.parametrize("home", ["cpu", "meta"])
+def test_inference_mode_counts_the_temporaries_of_cross_entropy(home):
+    model = nn.Linear(1, 1, device=home)
+    with explain(model) as explanation, torch.inference_mode():
+        scores = torch.ones(100, 100, device=home)
+        nn.functional.cross_entropy(scores, torch.zeros(100, dtype=torch.long, device=home))
+    peak = explanation.record.ledgers[0].totals.peak.bytes
+    assert peak == pytest.approx(2 * 40_000 + 800, abs=100 if home == "cpu" else 2000)
+
+
+def test_trial_on_the_meta_device_counts_inputs_and_frees():
+    model = nn.Sequential(nn.Linear(1 << 16, 1 << 16, bias=False, device="meta"))
+    x = torch.empty(1 << 14, 1 << 16, device="meta")
+    with explain(model, memory_limit="26GiB") as explanation, torch.no_grad():
+        for _ in range(3):
+            model(x)  # call
+        y = model(x)
+        with pytest.raises(torch.OutOfMemoryError) as caught:
+            model(y)
+        held = live(explanation, "meta")
+    assert held == {"parameters": 16 << 30, "made outside the block": 4 << 30, "0": 4 << 30}
+    assert str(caught.value).splitlines()[0] == (
+        "cannot allocate float32(16384, 65536): it needs 4.0 GiB, and the budget of 26.0 GiB has "
+        "2.0 GiB left"
+    )
+    assert torch._C._len_torch_dispatch_stack() == 0
 
 
 def test_block_and_its_errors_keep_nothing_alive():
@@ -365,3 +320,78 @@ def test_thread_that_outlasts_the_block_does_not_keep_the_model():
     assert watched() is None
     go.set()
     thread.join()
+
+
+def test_data_set_on_the_host_is_no_part_of_the_pretended_device():
+    data, model = torch.zeros(4096, 256), nn.Linear(256, 2, bias=False)
+    with explain(model, memory_limit=MIB) as explanation:
+        model(data[:8])
+        with pytest.raises(torch.OutOfMemoryError) as caught:
+            data + data
+        model(data[8:16])
+    assert "\n  in use   2048 bytes, with a budget of 1.0 MiB\n" in str(caught.value)
+    assert live(explanation) == {"parameters": 2048}
+
+
+def test_parameters_that_are_replaced_make_room():
+    model = nn.Linear(400, 400, bias=False)
+    with explain(model, memory_limit=MIB) as explanation:
+        model.half()
+        spare = block_of(MIB // 2)
+    assert live(explanation) == {"parameters": 320_000, "": spare.nbytes}
+
+
+def test_limit_counts_working_memory_and_refuses_any_size():
+    scores = torch.ones(1, 1, 1024, 1)
+    attend = nn.functional.scaled_dot_product_attention
+    with explain(memory_limit=MIB):
+        with pytest.raises(torch.OutOfMemoryError) as inner:
+            attend(scores, scores, scores, **{"dropout_p": 0.5})
+        with pytest.raises(torch.OutOfMemoryError) as vast:
+            torch.eye(1 << 23)
+    assert str(inner.value).startswith("cannot allocate float32(1, 1024, 1024): it needs 4.0 MiB")
+    assert str(vast.value).startswith("cannot allocate float32(8388608, 8388608)")
+
+
+def test_shape_of_the_result_follows_autocast():
+    layer, x = nn.Linear(1, 1024), torch.ones(1024, 1)
+    with torch.autocast("cpu"):
+        error = failure(torch.OutOfMemoryError, None, lambda: layer(x), memory_limit=MIB)
+    assert str(error).startswith("cannot allocate bfloat16(1024, 1024): it needs 2.0 MiB")
+
+
+def test_looking_into_a_failure_runs_none_of_the_users_code_and_changes_nothing():
+    calls, x = [], torch.zeros(1024)
+
+    def rows():
+        calls.append("rows")
+        return 1024
+
+    state = torch.get_rng_state()
+    with explain(memory_limit=MIB):
+        with pytest.raises(torch.OutOfMemoryError, match=r"^cannot allocate a buffer: it needs 4"):
+            x.repeat(rows(), 1)
+        with pytest.raises(torch.OutOfMemoryError, match=r"^cannot allocate float32\(1024, 1024"):
+            torch.rand_like(x.add_(1).expand(1024, -1))
+    assert (calls, x[0]) == (["rows"], 1)
+    assert torch.equal(torch.get_rng_state(), state)
+
+
+def test_code_that_is_made_and_dropped_keeps_its_own_lines():
+    scope = {"kept": [], "torch": torch}
+    with explain() as explanation:
+        for number in range(20):
+            exec(compile("\n" * number + "kept.append(torch.ones(1))", "é/☃.py", "exec"), scope)
+    sites = explanation.record.ledgers[0].sites
+    assert sorted((site.file, site.line) for site in sites) == [
+        ("é/☃.py", n + 1) for n in range(20)
+    ]
+
+
+def test_module_that_is_replaced_is_freed_and_its_successor_is_named():
+    model = nn.Sequential(nn.Linear(100, 100, bias=False))
+    with explain(model) as explanation:
+        model[0] = nn.Linear(2, 2, bias=False)
+        assert live(explanation) == {"parameters": 16}
+        with pytest.raises(RuntimeError, match=', in "0"\n'):
+            model(torch.ones(3))

@@ -5,11 +5,10 @@
 import contextlib
 import copy
 
-import plainfault
 import pytest
 import torch
 from plainfault import Verdict
-from plainfault.torch import explain
+from plainfault.torch import AcceleratorIndexError, explain
 from reports import failure, text
 from transformers import GPT2Config, GPT2LMHeadModel
 
@@ -21,23 +20,24 @@ def model():
     return GPT2LMHeadModel(GPT2Config(n_layer=2, n_embd=64, n_head=4))
 
 
-def tokens(*shape, bad=None):
-    ids = torch.arange(shape[0] * shape[1]).view(shape)
+def tokens(*shape, bad=None, device="cpu"):
+    ids = torch.arange(shape[0] * shape[1], device=device).view(shape)
     if bad is not None:
         ids[1, 3] = bad
     return ids
 
 
 def token_past_the_vocabulary(model):
-    model(tokens(2, 8, bad=50300))  # call
+    model(tokens(2, 8, bad=50300, device=model.device))  # call
 
 
 def sequence_past_the_table(model):
-    model(tokens(1, 1030), logits_to_keep=1)  # call
+    model(tokens(1, 1030, device=model.device), logits_to_keep=1)  # call
 
 
 def label_out_of_range(model):
-    model(tokens(2, 8), labels=tokens(2, 8, bad=50300)).loss.backward()  # call
+    labels = tokens(2, 8, bad=50300, device=model.device)
+    model(tokens(2, 8, device=model.device), labels=labels).loss.backward()  # call
 
 
 def test_token_past_the_vocabulary(model):
@@ -45,7 +45,7 @@ def test_token_past_the_vocabulary(model):
         """index out of range in self
   from     embedding
   with     weight float32(50257, 64)
-           indices int64(2, 8), with values from 0 to 50300
+           input int64(2, 8), with values from 0 to 50300
   at       modeling_gpt2.py:N, in "transformer.wte"
   module   Embedding(50257, 64)
   model    GPT2LMHeadModel, called at <call>, with input_ids int64(2, 8)"""
@@ -57,7 +57,7 @@ def test_sequence_past_the_position_table(model):
         """index out of range in self
   from     embedding
   with     weight float32(1024, 64)
-           indices int64(1, 1030), with values from 0 to 1029
+           input int64(1, 1030), with values from 0 to 1029
   at       modeling_gpt2.py:N, in "transformer.wpe"
   module   Embedding(1024, 64)
   model    GPT2LMHeadModel, called at <call>, with input_ids int64(1, 1030)"""
@@ -67,8 +67,8 @@ def test_sequence_past_the_position_table(model):
 def test_label_out_of_range(model):
     assert text(failure(IndexError, model, lambda: label_out_of_range(model))) == (
         """Target 50300 is out of bounds.
-  from     nll_loss_forward(reduction=1, ignore_index=-100)
-  with     self float32(16, 50257)
+  from     cross_entropy_loss
+  with     input float32(16, 50257)
            target int64(16), with values from -100 to 50300
   at       loss_utils.py:N, in "GPT2LMHeadModel"
   model    GPT2LMHeadModel, called at <call>, with input_ids int64(2, 8), labels int64(2, 8)"""
@@ -102,9 +102,9 @@ def test_label_out_of_range(model):
     ],
     ids=["token", "sequence", "label"],
 )
-def test_checked_indices_give_the_value_and_its_position(model, mistake, report):
-    model = copy.deepcopy(model)
-    error = failure(plainfault.AcceleratorError, model, lambda: mistake(model), check_indices=True)
+def test_checked_indices_give_the_value_and_its_position(model, mistake, report, device):
+    model = copy.deepcopy(model).to(device)
+    error = failure(AcceleratorIndexError, model, lambda: mistake(model), check_indices=True)
     assert text(error) == report
 
 
@@ -122,7 +122,7 @@ def test_batch_too_large_for_a_limit(model):
   at       modeling_gpt2.py:N, in "lm_head"
   in use   69.5 MiB, with a budget of 256.0 MiB
   holders  "transformer.h.#.attn" 26.0 MiB in 10 allocations, at sdpa_attention.py:N
-           "transformer.h.#.mlp.act" 16.0 MiB in 8 allocations, at activations.py:N
+           "transformer.h.#.mlp.act" 16.0 MiB in 14 allocations, at activations.py:N
            "parameters" 12.9 MiB in 28 allocations
            "transformer.h.#.mlp.c_fc" 4.0 MiB in 2 allocations, at pytorch_utils.py:N
            "transformer.h.#.ln_#" 1.0 MiB in 6 allocations, at modeling_gpt2.py:N
@@ -143,14 +143,14 @@ def test_loss_kept_alive_on_each_step(model):
     assert text(error) == (
         """cannot allocate float32(32, 50257): it needs 6.1 MiB, and "losses" has grown by 6.7 MiB a step for 9 steps
   short    by 5.8 MiB
-  fits     with axis 0 <= 1, or with axis 1 <= 2657
-  from     _log_softmax of self float32(32, 50257)
+  fits     with axis 0 <= 1, or with axis 1 <= 2653
+  from     cross_entropy_loss of input float32(32, 50257) and target int64(32)
   at       loss_utils.py:N, in "GPT2LMHeadModel"
   in use   79.7 MiB, with a budget of 80.0 MiB
   holders  "GPT2LMHeadModel" 55.2 MiB in 27 allocations, at loss_utils.py:N
            "parameters" 12.9 MiB in 28 allocations
            "lm_head" 6.1 MiB in 1 allocation, at modeling_gpt2.py:N
-           "transformer.h.#.mlp.act" 2.5 MiB in 80 allocations, at activations.py:N
+           "transformer.h.#.mlp.act" 2.5 MiB in 140 allocations, at activations.py:N
            "transformer.h.#.attn" 800.0 KiB in 100 allocations, at sdpa_attention.py:N
            and 2.1 MiB in 344 other allocations
   kept     by the variable losses, of evaluate() in gpt2_test.py, which holds 60.1 MiB from earlier steps

@@ -2,6 +2,7 @@
 
 import collections
 import sys
+import threading
 
 import pytest
 import torch
@@ -42,9 +43,9 @@ def test_running_total_of_losses_is_named():
         "a step for 6 steps"
     )
     assert kept_lines(error) == [
-        "  kept     by the variable total, of evaluate() in growth_test.py, which holds 864.0 KiB "
+        "  kept     by the variable total, of evaluate() in growth_test.py, which holds 848.0 KiB "
         "from earlier steps",
-        "           864.0 KiB of that is saved for backward passes that have not run; if none "
+        "           848.0 KiB of that is saved for backward passes that have not run; if none "
         "will, keep .item() or .detach() of a result, or use torch.no_grad()",
     ]
 
@@ -136,7 +137,7 @@ def test_graph_of_the_last_step_is_named_before_there_is_a_trend():
     error = shortage(model, evaluate)
     assert error.diagnosis.verdict == Verdict.budget
     assert kept_lines(error)[0] == (
-        "  kept     by the variable output, of evaluate() in growth_test.py, which holds 576.0 KiB "
+        "  kept     by the variable output, of evaluate() in growth_test.py, which holds 512.0 KiB "
         "from earlier steps"
     )
 
@@ -202,3 +203,70 @@ def test_looking_at_variables_does_not_disturb_a_debugger():
             assert run() == (8, 7)
     finally:
         sys.settrace(before)
+
+
+@pytest.mark.parametrize("steps", [0, 1, 2])
+def test_input_is_not_said_to_be_kept(steps):
+    model = nn.Linear(256, 1)
+
+    def run():
+        for step in range(steps + 1):
+            batch = torch.ones(400, 256)
+            output = model(batch)
+            if step == steps:
+                output.repeat(1, 1024)
+            del output, batch
+
+    assert kept_lines(shortage(model, run)) == []
+
+
+def test_list_goes_by_the_name_that_lives_across_steps():
+    class Recording(nn.Linear):
+        def forward(self, x, log):
+            log.append(super().forward(x))
+
+    model = Recording(16, 64)
+
+    def step(results):
+        model(torch.ones(256, 16), results)
+
+    def run():
+        history = []
+        while True:
+            step(history)
+
+    assert kept_lines(shortage(model, run))[0].startswith(
+        "  kept     by the variable history, of run() in growth_test.py"
+    )
+
+
+def test_variable_is_named_when_the_failure_is_on_autograds_own_thread():
+    threads = []
+
+    class Nesting(torch.autograd.Function):
+        """Autograd hands a backward pass that is nested this deeply to a thread of its own."""
+
+        @staticmethod
+        def forward(context, x, depth):
+            context.depth = depth
+            return x.clone()
+
+        @staticmethod
+        def backward(context, gradient):
+            if not context.depth:
+                threads.append(threading.get_ident())
+                return gradient.repeat(LIMIT), None
+            with torch.enable_grad():
+                Nesting.apply(torch.ones(1, requires_grad=True), context.depth - 1).backward()
+            return gradient, None
+
+    model = deep()
+
+    def run():
+        outputs = [model(torch.ones(256, 16)) for _ in range(3)]
+        Nesting.apply(outputs[-1].sum(), 70).backward()
+
+    error = shortage(model, run)
+    assert threads != [threading.get_ident()]
+    assert kept_lines(error)[0].startswith("  kept     by the variable outputs, of run()")
+    assert str(error).endswith("\n  pass     backward, in NestingBackward")

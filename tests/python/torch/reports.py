@@ -21,11 +21,16 @@ def text(error):
     return re.sub(r"\S*/(\w+\.py):(\d+)", _place, str(error))
 
 
+def added(error):
+    """The lines that a rejection has gained. PyTorch's own differ between versions and devices."""
+    return re.sub(r"(?s)^.*?\n(?=  (from|with|at) )", "", text(error), count=1)
+
+
 def failure(kind, model, run, **options):
     """The error, of exactly this type, that leaves a block."""
     with pytest.raises(kind) as caught, explain(model, **options):
         run()
-    assert caught.type is kind
+    assert caught.type is kind, caught.type
     return caught.value
 
 
