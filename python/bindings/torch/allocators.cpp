@@ -14,7 +14,7 @@ namespace plainfault::python {
 namespace {
 
 struct Open {
-  std::mutex mutex;
+  SpinLock mutex;
   std::vector<Watch*> watches;
 };
 
@@ -78,7 +78,7 @@ void admit(std::size_t bytes) {
 
 void* alloc_cpu(std::size_t bytes) {
   if (!watching() || bytes == 0) return next_alloc_cpu(bytes);
-  std::unique_lock<std::mutex> lock;
+  std::unique_lock<SpinLock> lock;
   if (any_cpu_limit.load(std::memory_order_relaxed)) {
     lock = lock_watches();  // It is held throughout, so that threads cannot pass a limit together.
     admit(bytes);
@@ -134,7 +134,7 @@ void report_failure(std::int64_t bytes, std::size_t allocated, std::size_t reser
 
 }  // namespace
 
-std::unique_lock<std::mutex> lock_watches() { return std::unique_lock(state.mutex); }
+std::unique_lock<SpinLock> lock_watches() { return std::unique_lock(state.mutex); }
 
 void open_watch(Watch& watch) {
   const auto lock = lock_watches();

@@ -11,14 +11,14 @@ constexpr std::size_t most_callers = 1 << 16;
 
 bool is_hidden(const PyCodeObject* code, const Landmarks& landmarks) {
   const std::string_view file = stored_text(code->co_filename);
-  return std::any_of(
-      landmarks.hidden.begin(), landmarks.hidden.end(), [&](std::string_view folder) {
-        // Folders that differ mostly do so at their ends.
-        const std::size_t end = folder.size() - std::min<std::size_t>(folder.size(), 8);
-        return file.size() > folder.size() &&
-               memory::same_text(file.substr(end, folder.size() - end), folder.substr(end)) &&
-               file.substr(0, end) == folder.substr(0, end);
-      });
+  for (const std::string_view folder : landmarks.hidden) {
+    if (file.size() < folder.size()) continue;
+    // Folders that differ mostly do so at their ends.
+    const std::size_t end = folder.size() - std::min<std::size_t>(folder.size(), 8);
+    if (!memory::same_text({file.data() + end, folder.size() - end}, folder.substr(end))) continue;
+    if (memory::same_text({file.data(), end}, {folder.data(), end})) return true;
+  }
+  return false;
 }
 
 std::string shown_file(const PyCodeObject* code) {
@@ -74,13 +74,22 @@ std::uint32_t Sites::number_of(const Site& site) {
 
 std::uint32_t Sites::number_of(const Caller& caller, const Landmarks& landmarks) {
   const PyTypeObject* type = caller.module != nullptr ? Py_TYPE(caller.module) : nullptr;
-  std::uint64_t key = memory::finish(caller.frame ? caller.frame.position() : 0);
+  std::uint64_t key = 0;
+  if (caller.frame)
+    key = memory::mix(memory::finish(caller.frame.code_key()),
+                      static_cast<std::uint64_t>(caller.frame.instruction()));
   key = memory::mix(key, reinterpret_cast<std::uintptr_t>(caller.module) + caller.backward);
   // The address of a module outside the model may be reused, but such a module goes by its class.
   key = memory::mix(key, reinterpret_cast<std::uintptr_t>(type));
-  if (const auto* known = by_caller_.find(key)) return static_cast<std::uint32_t>(known->bytes);
+  // A model repeats itself, so the next caller to have been noted is likely, and is in the cache.
+  if (++last_ >= callers_.size() || callers_[last_].first != key)
+    last_ = index_of(key, caller, landmarks);
+  return callers_[last_].second;
+}
 
-  const char* kind = type != nullptr ? type->tp_name : "";
+std::size_t Sites::index_of(std::uint64_t key, const Caller& caller, const Landmarks& landmarks) {
+  if (const auto* known = indices_.find(key)) return known->bytes;
+  const char* kind = caller.module != nullptr ? Py_TYPE(caller.module)->tp_name : "";
   const auto path = landmarks.paths.find(caller.module);
   const bool has_path = path != landmarks.paths.end();
   const std::string label = has_path ? path->second : caller.backward ? "backward" : kind;
@@ -88,10 +97,14 @@ std::uint32_t Sites::number_of(const Caller& caller, const Landmarks& landmarks)
   const bool numbered = has_path && label.find_last_not_of("0123456789") == label.rfind('.');
   const Site site{label, numbered ? kind : "", caller.frame ? shown_file(caller.frame.code()) : "",
                   caller.frame ? caller.frame.line() : 0};
-  const std::uint32_t number = number_of(site);
-  if (++callers_ % most_callers == 0) by_caller_.erase_if([](const auto&) { return true; });
-  if (memory::Live* slot = by_caller_.slot_for(key)) by_caller_.fill(*slot, {key, number, 1});
-  return number;
+  if (callers_.size() == most_callers) {
+    indices_.erase_if([](const auto&) { return true; });
+    callers_.clear();
+  }
+  callers_.emplace_back(key, number_of(site));
+  if (memory::Live* slot = indices_.slot_for(key))
+    indices_.fill(*slot, {key, callers_.size() - 1, 1});
+  return callers_.size() - 1;
 }
 
 }  // namespace plainfault::python

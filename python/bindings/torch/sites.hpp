@@ -45,10 +45,13 @@ class Sites {
   const Site& operator[](std::uint32_t number) const { return sites_[number]; }
 
  private:
+  std::size_t index_of(std::uint64_t key, const Caller& caller, const Landmarks& landmarks);
+
   std::map<Site, std::uint32_t> numbers_;
   std::vector<Site> sites_;
-  memory::LiveTable by_caller_;  ///< From a caller's key. Its `bytes` are the site's number.
-  std::size_t callers_ = 0;
+  std::vector<std::pair<std::uint64_t, std::uint32_t>> callers_;  ///< A key, and a site's number.
+  memory::LiveTable indices_;  ///< From a key. Its `bytes` are an index into `callers_`.
+  std::size_t last_ = 0;
 };
 
 }  // namespace plainfault::python

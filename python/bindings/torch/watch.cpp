@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "memory/hash.hpp"
+
 namespace plainfault::python {
 namespace {
 
@@ -11,7 +13,7 @@ constexpr std::size_t most_failures = 16;
 
 Device& Watch::device(std::string_view name) {
   for (Device& each : devices) {
-    if (each.name == name) return each;
+    if (memory::same_text(each.name, name)) return each;
   }
   return devices.emplace_back(std::string(name), limits(name) ? limit_ : 0);
 }
@@ -33,7 +35,7 @@ std::uint32_t Watch::site_here(std::string_view name) {
   // Reading the whole stack would double the cost, and the model's calls begin at very few sites.
   const bool is_new = site >= begins_calls_.size();
   if (is_new) begins_calls_.resize(site + 1);
-  if (is_new || begins_calls_[site] || ++unchecked_ % 16 == 0) {
+  if (is_new || begins_calls_[site] || ++unchecked_ % 64 == 0) {
     if (notice_call()) begins_calls_[site] = true;
   }
   return site;
@@ -41,7 +43,7 @@ std::uint32_t Watch::site_here(std::string_view name) {
 
 void Watch::freed(std::string_view name, std::uint64_t address) noexcept {
   for (Device& each : devices) {
-    if (each.name == name) return each.freed(address);
+    if (memory::same_text(each.name, name)) return each.freed(address);
   }
 }
 
