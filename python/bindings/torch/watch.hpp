@@ -31,14 +31,14 @@ class Watch {
   Watch& operator=(const Watch&) = delete;
 
   Device& device(std::string_view name);
-  [[nodiscard]] bool limits(std::string_view device) const noexcept;
+  [[nodiscard]] bool limits(std::string_view name) const noexcept;
 
   /// 2 on the block's own thread, 1 inside its model, and otherwise 0.
   [[nodiscard]] int claim() const noexcept;
 
   /// The site of what the calling thread is allocating. It may end a step.
-  std::uint32_t site_here(std::string_view device);
-  void freed(std::string_view device, std::uint64_t address) noexcept;
+  std::uint32_t site_here(std::string_view name);
+  void freed(std::string_view name, std::uint64_t address) noexcept;
   void failed(Moment moment);
 
   /// The latest failure of the calling thread, or else of a thread such as autograd's. Once each.

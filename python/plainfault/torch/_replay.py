@@ -110,6 +110,8 @@ def result_wanted(failed: FailedCall, wanted: int, device: str, replay: bool) ->
     # A device may compute a call of several operations in another way than the meta device does.
     alone = len({id(each.operation) for each in results}) == 1
     operation = results[0].operation if alone else Operation.on(failed.name, failed.tensors)
+    # Of those with one size, the one with most axes has not had its batch folded into another.
+    results.sort(key=lambda each: -len(each.tensor.shape) if each.tensor else 0)
     nearest = min(results, key=lambda each: abs(each.bytes - wanted), default=None)
     if nearest is None:
         return Result(wanted, None, operation), ""

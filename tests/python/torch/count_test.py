@@ -349,7 +349,7 @@ def test_limit_counts_working_memory_and_refuses_any_size():
             attend(scores, scores, scores, **{"dropout_p": 0.5})
         with pytest.raises(torch.OutOfMemoryError) as vast:
             torch.eye(1 << 23)
-    assert str(inner.value).startswith("cannot allocate float32(1, 1024, 1024): it needs 4.0 MiB")
+    assert str(inner.value).startswith("cannot allocate float32(1, 1, 1024, 1024): it needs 4.0")
     assert str(vast.value).startswith("cannot allocate float32(8388608, 8388608)")
 
 

@@ -109,15 +109,16 @@ def test_result_that_was_freed_as_the_error_unwound_still_counts():
     assert " 256.0 MiB in 1 allocation, at <frexp>" in text(error)
 
 
+PAST_CGROUP = "cannot allocate float32(281474976710656): it needs 1.0 PiB, and the budget of 8.0 GiB has 1.0 GiB left"
 CGROUPS = {
-    "memory.max": {
+    "  cap      8.0 GiB, set by memory.max of the cgroup /jobs": {
         "proc/self/cgroup": "0::/jobs/7\n",
         "sys/fs/cgroup/jobs/7/memory.max": "max\n",
         "sys/fs/cgroup/jobs/memory.max": f"{8 * GIB}\n",
         "sys/fs/cgroup/jobs/memory.current": f"{8 * GIB}\n",
         "sys/fs/cgroup/jobs/memory.stat": f"anon {7 * GIB}\ninactive_file {GIB}\n",
     },
-    "memory.limit_in_bytes": {
+    "  cap      8.0 GiB, set by memory.limit_in_bytes of the cgroup /jobs": {
         "proc/self/cgroup": "5:cpu:/\n4:memory:/jobs/7\n",
         "sys/fs/cgroup/memory/jobs/memory.limit_in_bytes": f"{8 * GIB}\n",
         "sys/fs/cgroup/memory/jobs/memory.usage_in_bytes": f"{8 * GIB}\n",
@@ -126,19 +127,16 @@ CGROUPS = {
 }
 
 
-@pytest.mark.parametrize("setting", CGROUPS)
-def test_cgroup_is_named_as_the_cap(setting, tmp_path, monkeypatch):
+@pytest.mark.parametrize("line", CGROUPS, ids=["v2", "v1"])
+def test_cgroup_is_named_as_the_cap(line, tmp_path, monkeypatch):
     """These are copies of Linux's files, on a host that claims to have 4 PiB."""
     host = {"proc/meminfo": f"MemTotal: {1 << 42} kB\nMemAvailable: {1 << 41} kB\n"}
-    for name, content in {**host, "proc/self/status": "", **CGROUPS[setting]}.items():
+    for name, content in {**host, "proc/self/status": "", **CGROUPS[line]}.items():
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(content)
     monkeypatch.setattr(_host, "ROOT", tmp_path)
     error = failure(RuntimeError, None, lambda: torch.empty(1 << 48))
-    assert error.diagnosis.message.splitlines()[:2] == [
-        "cannot allocate float32(281474976710656): it needs 1.0 PiB, and the budget of 8.0 GiB has 1.0 GiB left",
-        f"  cap      8.0 GiB, set by {setting} of the cgroup /jobs",
-    ]
+    assert error.diagnosis.message.splitlines()[:2] == [PAST_CGROUP, line]
 
 
 def test_error_that_quotes_another_is_not_diagnosed_again():
