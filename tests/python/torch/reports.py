@@ -18,7 +18,8 @@ def _place(match):
 
 def text(error):
     """A line of a test becomes the comment at its end, and a library's loses its number."""
-    return re.sub(r"\S*/(\w+\.py):(\d+)", _place, str(error))
+    shortened = str(error).replace(str(Path(__file__).parent), "")
+    return re.sub(r"\S*/(\w+\.py):(\d+)", _place, shortened)
 
 
 def added(error):
