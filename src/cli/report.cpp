@@ -7,7 +7,7 @@
 #include <iostream>
 #include <set>
 
-#include "cli/outputs.hpp"
+#include "page/outputs.hpp"
 #include "page/page.hpp"
 
 namespace plainfault::cli {
@@ -19,6 +19,7 @@ struct Options {
   std::vector<std::string> source_folders;
   bool no_source = false;
   int fault_status = 0;
+  bool strict = false;
 };
 
 /// Containers give processes on different machines the same host name and number, so a name that
@@ -86,13 +87,16 @@ Action declare_report(CLI::App& app) {
   app.add_flag("--no-source", options->no_source, "Do not suggest --source-dir")
       ->needs(html)
       ->excludes(folders);
-  app.add_option("--fault-status", options->fault_status, "The exit status if a kernel had a fault")
-      ->type_name("N")
-      ->check(CLI::Range(0, 255).description(""));
-  return [options, html] {
+  const CLI::Option* status = app.add_option("--fault-status", options->fault_status,
+                                             "The exit status if a kernel had a fault")
+                                  ->type_name("N")
+                                  ->check(CLI::Range(0, 255).description(""));
+  app.add_flag("--strict", options->strict, "Give that status, or 1, for a gap in the checks too");
+  return [options, html, status] {
+    if (options->strict && status->count() == 0) options->fault_status = 1;
     if (html->count() != 0) {
-      require_not_a_record(options->page, options->files);
-      require_replaceable(options->page);
+      page::require_not_a_record(options->page, options->files);
+      page::require_replaceable(options->page);
     }
     const Record record = load_all(options->files);
     if (html->count() != 0) {
@@ -100,7 +104,8 @@ Action declare_report(CLI::App& app) {
     } else if (!(std::cout << to_string(record) << std::endl)) {
       throw std::runtime_error("cannot write the report");
     }
-    return has_kernel_fault(record) ? options->fault_status : 0;
+    const bool has_gap = record.programs.unchecked != 0 || !record.programs.reasons.empty();
+    return has_kernel_fault(record) || (options->strict && has_gap) ? options->fault_status : 0;
   };
 }
 

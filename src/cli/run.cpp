@@ -9,7 +9,7 @@
 #include <charconv>
 #include <cstring>
 
-#include "cli/outputs.hpp"
+#include "page/outputs.hpp"
 #include "record/json_file.hpp"
 #include "text/size.hpp"
 #include "watch/launcher/launch.hpp"
@@ -42,7 +42,7 @@ std::uint64_t allocation_number(const std::string& text) {
 /// A mistyped path should not cost a long run. A full disk is no reason to refuse one.
 void require_writable(const fs::path& file) {
   std::error_code ignored;
-  require_replaceable(file);
+  page::require_replaceable(file);
   const fs::path needed = fs::is_other(file, ignored) ? file : file.parent_path() / ".";
   if (access(needed.c_str(), W_OK) != 0) record::fail("write", file, std::strerror(errno));
 }
@@ -78,8 +78,11 @@ int run(const RunOptions& options) {
   if (options.command.empty()) refuse("{}", "name a program: plainfault run -- PROGRAM ARGS...");
   if (!options.output.empty()) require_writable(options.output);
   if (!options.page.empty()) require_writable(options.page);
+  if (options.strict && !options.checking.enabled) {
+    refuse("{}", "--strict would always fail with --no-bounds, which checks nothing");
+  }
   require_distinct(options);
-  require_not_a_record(options.page, {});
+  page::require_not_a_record(options.page, {});
   return watch::launch(options);
 }
 

@@ -10,7 +10,7 @@ add_custom_command(OUTPUT page_template.inc
   DEPENDS embed.cmake ${assets}
   VERBATIM)
 
-plainfault_part(page SOURCES page.cpp page_data.cpp sources.cpp page_template.inc
+plainfault_part(page SOURCES outputs.cpp page.cpp page_data.cpp sources.cpp page_template.inc
                 LIBRARIES plainfault::record)
 target_include_directories(plainfault_page PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 target_link_libraries(plainfault_page PRIVATE nlohmann_json::nlohmann_json)

@@ -5,6 +5,7 @@
 
 #include <thread>
 
+#include "page/outputs.hpp"
 #include "page/page.hpp"
 #include "record/json_file.hpp"
 #include "watch/collector/processes.hpp"
@@ -27,10 +28,11 @@ class Collector {
       : run_{options, Code(std::getenv("OPENCL_LAYERS")), {}, journal::now(), program, host_name()},
         processes_(run_, socket, secret) {}
 
-  Ending watch(int socket, int news) {
+  Ending watch(int socket, int news, bool& failed) {
     for (pollfd sources[] = {{socket, POLLIN, 0}, {news, POLLIN, 0}}; sources[1].revents == 0;) {
       poll(sources, 2, processes_.any_running() || changed_ ? 100 : -1);
       changed_ |= processes_.read();
+      if (run_.accesses.found_fault()) failed = true;
       if (sources[1].revents == 0) save_now_and_then();
     }
     int status = 0;
@@ -71,7 +73,9 @@ class Collector {
     }
     const auto save = [&](const std::string& file, auto write) {
       try {
-        if (!file.empty()) write();
+        if (file.empty()) return;
+        page::require_replaceable(file);  // The program may have written it since.
+        write();
       } catch (const FileError& error) {
         text += fmt::format("plainfault: {}\n", error.what());
       }
@@ -119,6 +123,7 @@ class Collector {
     changed_ = false;
     if (run_.options.output.empty() || record::is_stream(run_.options.output)) return;
     try {
+      page::require_replaceable(run_.options.output);
       Record record = gather();
       resolve_stacks(record);
       save_record(record, run_.options.output);
@@ -136,11 +141,13 @@ class Collector {
 
 }  // namespace
 
-bool collect(const RunOptions& options, int socket, const std::string& secret, pid_t program,
-             int news) {
+void collect(const RunOptions& options, int socket, const std::string& secret, pid_t program,
+             int news, bool& failed) {
+  // A strict run whose collector dies has a gap.
+  failed = options.strict;
   // Never destroyed: the user is waiting for this process to end.
   Collector& collector = *new Collector(options, socket, secret, program);
-  return collector.conclude(collector.watch(socket, news));
+  failed = collector.conclude(collector.watch(socket, news, failed));
 }
 
 }  // namespace plainfault::watch

@@ -167,7 +167,9 @@ struct Gap {
 /// The accesses of one launch that were out of bounds, at one place in a kernel's source.
 struct BadAccess {
   /// Those with one key are reported once, and their counts are added.
-  [[nodiscard]] auto key() const { return std::tuple(kernel, file, line, source, buffer, writes); }
+  [[nodiscard]] auto key() const {
+    return std::tuple(kernel, function, file, line, source, buffer, writes);
+  }
 
   std::string kernel;
   std::string function;

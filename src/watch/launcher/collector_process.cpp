@@ -1,6 +1,7 @@
 #include "watch/launcher/collector_process.hpp"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include <random>
@@ -13,7 +14,6 @@
 namespace plainfault::watch {
 namespace {
 
-constexpr int found_fault_status = 1;
 constexpr pid_t never_started = -1;
 
 std::string random_word() {
@@ -32,7 +32,8 @@ void tell_outer_run(int socket) {
          reinterpret_cast<const sockaddr*>(&outer), journal::address_size);
 }
 
-int serve(const RunOptions& options, int socket, const std::string& secret, int news) try {
+void serve(const RunOptions& options, int socket, const std::string& secret, int news,
+           bool& failed) try {
   setsid();
   let_go_of(STDIN_FILENO);
   if (!record::is_stream(options.output) && !record::is_stream(options.page)) {
@@ -41,11 +42,10 @@ int serve(const RunOptions& options, int socket, const std::string& secret, int 
   }
   pid_t program = 0;
   // With no word at all, the wrapper was killed, and the program may have run even so.
-  if (read(news, &program, sizeof program) == sizeof program && program == never_started) return 0;
-  return collect(options, socket, secret, program, news) ? found_fault_status : 0;
+  if (read(news, &program, sizeof program) == sizeof program && program == never_started) return;
+  collect(options, socket, secret, program, news, failed);
 } catch (const std::exception& error) {
   Console::print(fmt::format("plainfault: the program is watched no longer: {}\n", error.what()));
-  return 0;
 }
 
 }  // namespace
@@ -66,11 +66,16 @@ CollectorProcess::CollectorProcess(const RunOptions& options) {
   require(pipe(ends) == 0);
   for (int& end : ends) end = private_descriptor(end);
 
+  void* shared =
+      mmap(nullptr, sizeof(bool), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+  require(shared != MAP_FAILED);
+  failed_ = static_cast<bool*>(shared);
   pid_ = fork();
   require(pid_ >= 0);
   if (pid_ == 0) {
     close(ends[1]);
-    _exit(serve(options, listener, secret, ends[0]));
+    serve(options, listener, secret, ends[0], *failed_);
+    _exit(0);
   }
   close(listener);
   close(ends[0]);
@@ -97,7 +102,7 @@ bool CollectorProcess::program_ended(int status) {
         "plainfault: its collector ended by signal {}, so the rest of the run was not watched\n",
         WTERMSIG(own_status)));
   }
-  return WIFEXITED(own_status) && WEXITSTATUS(own_status) == found_fault_status;
+  return *failed_;
 }
 
 }  // namespace plainfault::watch

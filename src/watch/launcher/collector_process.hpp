@@ -24,6 +24,7 @@ class CollectorProcess {
  private:
   pid_t pid_ = 0;
   int news_ = -1;
+  bool* failed_ = nullptr;  ///< Shared with it, so that its death loses no verdict.
   bool started_ = false;
 };
 

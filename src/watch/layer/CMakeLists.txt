@@ -21,7 +21,8 @@ if(TARGET plainfault::opencl)
     checks/cache.cpp checks/coverage.cpp checks/helper.cpp checks/poller.cpp checks/rewriter.cpp
     opencl/events.cpp
     opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/kernels.cpp opencl/objects.cpp
-    opencl/work.cpp opencl/checked/channels.cpp opencl/checked/faults.cpp
+    opencl/work.cpp opencl/checked/channel_memory.cpp
+    opencl/checked/channels.cpp opencl/checked/faults.cpp
     opencl/checked/kernel_calls.cpp opencl/checked/macros.cpp opencl/checked/program_calls.cpp
     opencl/checked/trial.cpp opencl/checked/twin_kernel.cpp opencl/checked/twin_program.cpp
     opencl/checked/waits.cpp "${PROJECT_SOURCE_DIR}/src/backend/opencl/status.cpp")

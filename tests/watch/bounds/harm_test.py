@@ -30,6 +30,11 @@ class Harm(BoundsTest):
             for _ in range(2):
                 self.plain([COMMAND, "run", option, "out", "--", "true"])
 
+    def test_a_file_that_the_program_writes_under_that_name_is_kept(self):
+        result = self.execute(COMMAND, "run", "-o", "result", "--", "sh", "-c", "echo mine >result")
+        self.assertIn('cannot write "result": it exists', result.stderr)
+        self.assertEqual((self.folder / "result").read_text(), "mine\n")
+
     def test_a_record_as_an_editor_saves_it_is_still_a_record(self):
         text = json.dumps(self.checked(["true"]).record, indent=2).replace("\n", "\r\n")
         (self.folder / "record.json").write_bytes(text.encode("utf-8-sig"))

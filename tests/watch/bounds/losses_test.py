@@ -22,7 +22,7 @@ UNCHECKABLE = "build('kernel void odd(global int* a) { a[1] = a[0] ?: 6; }')\n"
 
 class Losses(BoundsTest):
     def test_a_flood_of_queued_launches_hides_no_site_and_is_counted_exactly(self):
-        flood = "for _ in range(200): launch(known, [a], [2], after=gate)\n"
+        flood = "for turn in range(200): launch(known, [a], [2], after=not turn and gate)\n"
         script = KERNELS + flood + "launch(fresh, [a], [1])\n" + flood + OPEN_GATE
         result = self.checked(script)
         self.assert_all_checked(result)
@@ -36,6 +36,55 @@ class Losses(BoundsTest):
         tidy = "for _ in range(16): launch(known, [a], [1], after=gate)\n"
         script = KERNELS + tidy + "for _ in range(5): launch(fresh, [a], [1])\n" + OPEN_GATE
         self.assertIn('launch   #17 "fresh" or its repeats up to #21', self.checked(script).stderr)
+
+    def test_a_suppressed_function_or_buffer_hides_no_other(self):
+        source = (
+            "int peek(global int* p) { return p[4]; } "
+            "kernel void k(global int* a, global int* b) { a[0] = peek(a) + peek(b) + a[5]; }"
+        )
+        script = (
+            f"launch(kernel(build({source!r})), [buffer([0] * 4), buffer([0] * 4)], [1]); finish()"
+        )
+        (self.folder / "rules").write_text("function=peek buffer=a")
+        result = self.checked(script, "--suppressions", "rules")
+        found = sorted((each["function"], each["buffer"]) for each in result.record["faults"])
+        self.assertEqual(found, [("k", "a"), ("peek", "b")])
+
+    def test_a_fault_after_a_very_long_loop_never_looks_clean(self):
+        source = "kernel void k(global int* a, int n) { for (int i = 0; i < n; ++i) a[0] += a[1]; a[9] = 1; }"
+        script = f"launch(kernel(build({source!r})), [buffer([0, 1], 'i'), 65530], [1]); finish()"
+        self.assertEqual(self.checked(script, "--strict").returncode, 1)
+
+    def test_a_launch_that_is_held_back_does_not_hold_back_the_reports_before_it(self):
+        script = """
+first = make("CreateUserEvent", context)
+for _ in range(16): launch(known, [a], [1], after=first)
+ended = [launch(fresh, [a], [1], after=gate if turn == 3 else None) for turn in range(4)][2]
+call("SetUserEventStatus", first, 0); call("WaitForEvents", 1, byref(ended)); os._exit(0)
+"""
+        self.assertEqual(self.checked(KERNELS + script).faults, [KNOWN, FRESH])
+
+    @unittest.skipUnless(DRIVER == "pocl", "the test sets how many threads PoCL has")
+    def test_a_wait_does_not_wait_for_a_later_kernel_that_has_every_thread(self):
+        script = """
+spin = kernel(build("kernel void k(volatile global int* a) { while (a[0] == 0) {} }"))
+ended = launch(fresh, [a], [1], after=gate); launch(spin, [buffer([0], "i")], [1])
+call("SetUserEventStatus", gate, 0); call("WaitForEvents", 1, byref(ended)); os._exit(0)
+"""
+        result = self.checked(
+            ["timeout", "60", *self.command(KERNELS + script)], POCL_MAX_PTHREAD_COUNT="1"
+        )
+        self.assertEqual((result.returncode, result.faults), (1, [FRESH]))
+
+    def test_a_collector_that_dies_loses_no_verdict(self):
+        kill = "time.sleep(0.3); os.kill(collector, 9)"
+        siblings = "open(f'/proc/{os.getppid()}/task/{os.getppid()}/children').read().split()"
+        kill = f"(collector,) = set(map(int, {siblings})) - {{os.getpid()}}\n{kill}"
+        run = [os.environ["PLAINFAULT"], "run"]
+        for options, work in ([], "launch(fresh, [a], [1]); finish()\n"), (["--strict"], ""):
+            result = self.execute(*run, *options, "--", *self.command(KERNELS + work + kill))
+            self.assertIn("its collector ended by signal 9", result.stderr)
+            self.assertEqual(result.returncode, 1)
 
     def test_the_printed_counts_add_up_to_the_summarys(self):
         result = self.checked(KERNELS + "for n in 8, 6: launch(twice, [a], [n]); finish()")
@@ -115,6 +164,8 @@ cl.finish()
         self.assertIn(
             reason, self.plain([os.environ["PLAINFAULT"], "report", "record.json"]).stdout
         )
+        strict = self.execute(os.environ["PLAINFAULT"], "report", "record.json", "--strict")
+        self.assertEqual(strict.returncode, 1)
         self.assertEqual(self.checked(UNCHECKABLE, "--strict", "--fault-status", "7").returncode, 7)
 
     def test_a_run_that_saw_nothing_is_not_clean(self):

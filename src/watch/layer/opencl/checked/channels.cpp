@@ -2,7 +2,6 @@
 
 #include <pthread.h>
 #include <unistd.h>
-#include <plainfault/fault/channel.hpp>
 
 #include <algorithm>
 #include <atomic>
@@ -27,19 +26,19 @@ struct Pool;
 
 struct Channel {
   std::shared_ptr<Pool> pool;
-  Owned<cl_mem> buffer;
+  std::unique_ptr<ChannelMemory::Block> block;
   Launched launched;
   std::vector<Owned<cl_event>> events;
   std::uint64_t latest = 0;  ///< Drain::launches_so_far(), once its last launch was queued.
-  cl_uint failed = 0;
 };
 
 /// What belongs to one of the user's queues. It lasts until that is released and its work is read.
 struct Pool {
-  Context context;
+  Pool(const Context& context, cl_device_id device) : memory(context, device) {}
+
+  ChannelMemory memory;
   bool in_order = true;
-  Owned<cl_command_queue> reader;
-  std::vector<Owned<cl_mem>> idle;
+  std::vector<std::unique_ptr<ChannelMemory::Block>> idle;
   std::atomic<std::size_t> in_use{0};
 };
 
@@ -83,12 +82,8 @@ std::shared_ptr<Pool> pool_of(cl_command_queue queue, const Context& context) {
   }
   if (ask<cl_context>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_CONTEXT) != context.get())
     return {};
-  auto pool = std::make_shared<Pool>();
-  pool->context = context;
-  auto* device = ask<cl_device_id>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE);
-  if (device != nullptr)
-    pool->reader.reset(cl.clCreateCommandQueue(pool->context.get(), device, 0, nullptr));
-  if (!pool->reader) return nullptr;
+  auto pool = std::make_shared<Pool>(
+      context, ask<cl_device_id>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE));
   pool->in_order =
       (ask<cl_command_queue_properties>(cl.clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) &
        CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0;
@@ -110,7 +105,8 @@ bool from_one_place(const Launched& a, const Launched& b) {
 }
 
 // Gives a list of one.
-std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched launched) {
+std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched launched,
+                                bool has_wait_list) {
   Channels& all = lasting<Channels>();
   std::list<Channel> taken;
   const std::lock_guard lock(all.mutex);
@@ -119,7 +115,8 @@ std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched laun
            each.events.size() < launches_per_channel &&
            (pool->in_use >= channels_with_places || from_one_place(each.launched, launched));
   };
-  const auto shared = pool->in_use < channels_per_queue
+  // One that waits for an event could hold back the reports of those before it for ever.
+  const auto shared = pool->in_use < (has_wait_list ? channels_with_places : channels_per_queue)
                           ? all.running.rend()
                           : std::find_if(all.running.rbegin(), all.running.rend(), suits);
   if (shared != all.running.rend()) {
@@ -137,7 +134,7 @@ std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched laun
   channel.launched = std::move(launched);
   ++pool->in_use;
   if (!pool->idle.empty()) {
-    channel.buffer = std::move(pool->idle.back());
+    channel.block = std::move(pool->idle.back());
     pool->idle.pop_back();
   }
   return taken;
@@ -150,28 +147,13 @@ bool has_ended(const Channel& channel) {
   });
 }
 
-cl_int read(const Channel& channel, cl_bool blocking, std::size_t offset, std::size_t size,
-            void* to) {
-  return cl.clEnqueueReadBuffer(channel.pool->reader.get(), channel.buffer.get(), blocking, offset,
-                                size, to, 0, nullptr, nullptr);
-}
-
-void read_ended(std::list<Channel>& ended) {
-  for (Channel& channel : ended) {
-    if (channel.events.empty()) continue;
-    channel.failed = 1;
-    read(channel, CL_FALSE, sizeof(cl_uint) * PF_STATUS_FAILED, sizeof(cl_uint), &channel.failed);
+void read(Channel& channel) {
+  if (channel.events.empty()) return;
+  if (const auto bytes = channel.pool->memory.read_if_failed(*channel.block)) {
+    channel.block.reset();
+    report_faults(*bytes, channel.launched);
   }
-  for (const Channel& channel : ended) cl.clFinish(channel.pool->reader.get());
-  for (Channel& channel : ended) {
-    if (channel.failed != 0) {
-      std::vector<char> bytes(channel::size);
-      if (read(channel, CL_TRUE, 0, bytes.size(), bytes.data()) != CL_SUCCESS) bytes.clear();
-      report_faults(bytes, channel.launched);
-      channel.buffer.reset();
-    }
-    layers::count_unread(-static_cast<std::int64_t>(channel.events.size()));
-  }
+  layers::count_unread(-static_cast<std::int64_t>(channel.events.size()));
 }
 
 void collect(Channels& all, const Drain& drained) {
@@ -201,11 +183,12 @@ void collect(Channels& all, const Drain& drained) {
     const std::lock_guard lock(all.mutex);
     all.running.splice(all.running.begin(), unended);
   }
-  read_ended(ended);
+  for (Channel& channel : ended) read(channel);
   const std::lock_guard lock(all.mutex);
   for (Channel& channel : ended) {
     --channel.pool->in_use;
-    if (channel.buffer) channel.pool->idle.push_back(std::move(channel.buffer));
+    auto& idle = channel.pool->idle;
+    if (channel.block && idle.size() < channels_per_queue) idle.push_back(std::move(channel.block));
   }
 }
 
@@ -218,8 +201,8 @@ void collect_guarded(Channels& all, const Drain& drained) noexcept {
 
 }  // namespace
 
-void with_channel(cl_command_queue queue, Launched launched,
-                  const std::function<Owned<cl_event>(cl_mem channel)>& launch) {
+void with_channel(cl_command_queue queue, Launched launched, bool has_wait_list,
+                  const std::function<Owned<cl_event>(const ChannelMemory::Block&)>& launch) {
   Channels& all = lasting<Channels>();
   const std::shared_ptr<Pool> pool = pool_of(queue, launched.program->context());
   if (!pool) return;
@@ -227,18 +210,13 @@ void with_channel(cl_command_queue queue, Launched launched,
     if (const std::unique_lock lock(all.collecting, std::try_to_lock); lock)
       collect_guarded(all, {});
   }
-  std::list<Channel> taken = take_channel(pool, std::move(launched));
+  std::list<Channel> taken = take_channel(pool, std::move(launched), has_wait_list);
   Channel& channel = taken.front();
-  if (!channel.buffer) {
-    std::vector<char> fresh(channel::size);
-    channel::init(fresh.data(), fresh.size(), channel::Order::any_order);
-    channel.buffer.reset(cl.clCreateBuffer(pool->context.get(), CL_MEM_COPY_HOST_PTR, fresh.size(),
-                                           fresh.data(), nullptr));
-  }
+  if (!channel.block) channel.block = pool->memory.make();
   // Room is made first: once the kernel is queued, nothing may fail.
   Owned<cl_event>& event = channel.events.emplace_back();
   layers::count_unread(1);
-  if (channel.buffer) event = launch(channel.buffer.get());
+  if (channel.block) event = launch(*channel.block);
   if (!event) {
     channel.events.pop_back();
     layers::count_unread(-1);

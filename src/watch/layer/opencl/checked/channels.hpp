@@ -1,10 +1,11 @@
 // The channels that checked launches report to. Nothing here waits for the user's work, or puts a
-// command in the user's queue: a channel is read through a queue of its own, once its launches have
+// command in the user's queue: a channel is read apart from it, once its launches have
 // ended.
 #pragma once
 
 #include <functional>
 
+#include "watch/layer/opencl/checked/channel_memory.hpp"
 #include "watch/layer/opencl/checked/twin_program.hpp"
 
 namespace plainfault::bounds {
@@ -21,8 +22,8 @@ struct Launched {
 };
 
 /// Calls `launch`, unless no channel can be made. That gives its event, or null if it failed.
-void with_channel(cl_command_queue queue, Launched launched,
-                  const std::function<Owned<cl_event>(cl_mem channel)>& launch);
+void with_channel(cl_command_queue queue, Launched launched, bool has_wait_list,
+                  const std::function<Owned<cl_event>(const ChannelMemory::Block&)>& launch);
 
 /// A call that is about to wait for the work on a queue. A driver may return from it before the
 /// events of that work say that they are complete.

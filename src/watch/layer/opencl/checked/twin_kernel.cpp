@@ -81,7 +81,7 @@ bool TwinKernel::is_proved(const LaunchBounds& bounds) {
 }
 
 bool TwinKernel::set_arguments(const Arguments& arguments, const LaunchBounds& bounds,
-                               cl_mem channel) {
+                               const ChannelMemory::Block& channel) {
   const cl_uint tag = 1;
   cl_uint next = 0;
   bool accepted = true;
@@ -95,7 +95,7 @@ bool TwinKernel::set_arguments(const Arguments& arguments, const LaunchBounds& b
       add(argument.size, argument.bytes.empty() ? nullptr : argument.bytes.data());
     }
   }
-  add(sizeof(cl_mem), &channel);
+  accepted &= channel.set_as_argument(copy_.get(), next++);
   add(sizeof tag, &tag);
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     if (type_of(i).what != Type::pointer) continue;
@@ -148,19 +148,20 @@ bool TwinKernel::launch(const Arguments& arguments, const Enqueue& enqueue, std:
                                                      : nullptr);
   }
   cl_int status = CL_OUT_OF_RESOURCES;
-  with_channel(enqueue.queue, std::move(launched), [&](cl_mem channel) {
-    cl_event event = nullptr;
-    status = !set_arguments(arguments, bounds, channel)
-                 ? CL_INVALID_KERNEL_ARGS
-                 : cl.clEnqueueNDRangeKernel(enqueue.queue, copy_.get(), enqueue.dimensions,
-                                             enqueue.offset, enqueue.global, enqueue.local,
-                                             enqueue.wait_count, enqueue.wait_list, &event);
-    if (status == CL_SUCCESS && enqueue.event != nullptr) {
-      cl.clRetainEvent(event);
-      *enqueue.event = event;
-    }
-    return Owned<cl_event>(status == CL_SUCCESS ? event : nullptr);
-  });
+  with_channel(
+      enqueue.queue, std::move(launched), enqueue.wait_count != 0, [&](const auto& channel) {
+        cl_event event = nullptr;
+        status = !set_arguments(arguments, bounds, channel)
+                     ? CL_INVALID_KERNEL_ARGS
+                     : cl.clEnqueueNDRangeKernel(enqueue.queue, copy_.get(), enqueue.dimensions,
+                                                 enqueue.offset, enqueue.global, enqueue.local,
+                                                 enqueue.wait_count, enqueue.wait_list, &event);
+        if (status == CL_SUCCESS && enqueue.event != nullptr) {
+          cl.clRetainEvent(event);
+          *enqueue.event = event;
+        }
+        return Owned<cl_event>(status == CL_SUCCESS ? event : nullptr);
+      });
   if (status == CL_SUCCESS) return true;
   gap = "the driver refused to launch the checked copy of " + name + ", with error " +
         std::to_string(status);

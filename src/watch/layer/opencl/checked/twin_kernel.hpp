@@ -3,6 +3,7 @@
 #include <map>
 
 #include "instrument/prover/prover.hpp"
+#include "watch/layer/opencl/checked/channel_memory.hpp"
 #include "watch/layer/opencl/checked/twin_program.hpp"
 #include "watch/layer/opencl/kernels.hpp"
 
@@ -48,7 +49,7 @@ class TwinKernel {
                                                  const Enqueue& enqueue) const;
   bool is_proved(const rewriter::LaunchBounds& bounds);
   bool set_arguments(const Arguments& arguments, const rewriter::LaunchBounds& bounds,
-                     cl_mem channel);
+                     const ChannelMemory::Block& channel);
 
   cl_program original_program_;
   std::shared_ptr<TwinProgram> program_;

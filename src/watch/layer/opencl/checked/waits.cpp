@@ -75,9 +75,7 @@ cl_int CL_API_CALL retain_queue(cl_command_queue queue) {
 
 cl_int CL_API_CALL release_queue(cl_command_queue queue) {
   drop_queue(queue);
-  const cl_int status = cl.clReleaseCommandQueue(queue);
-  collect_faults();
-  return status;
+  return cl.clReleaseCommandQueue(queue);
 }
 
 }  // namespace
@@ -86,7 +84,6 @@ void intercept_waits(cl_icd_dispatch& table) {
   using Table = cl_icd_dispatch;
   collect_after<&Table::clFinish, Waits::for_all_work>(table);
   collect_after<&Table::clWaitForEvents, Waits::for_nothing_more>(table);
-  collect_after<&Table::clReleaseContext, Waits::for_nothing_more>(table);
   collect_after<&Table::clEnqueueReadBuffer, Waits::for_earlier_work, 2>(table);
   collect_after<&Table::clEnqueueReadBufferRect, Waits::for_earlier_work, 2>(table);
   collect_after<&Table::clEnqueueReadImage, Waits::for_earlier_work, 2>(table);

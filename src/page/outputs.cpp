@@ -1,11 +1,11 @@
-#include "cli/outputs.hpp"
+#include "page/outputs.hpp"
 
 #include <algorithm>
 #include <fstream>
 
 #include "record/json_file.hpp"
 
-namespace plainfault::cli {
+namespace plainfault::page {
 namespace {
 
 namespace fs = std::filesystem;
@@ -42,4 +42,4 @@ void require_not_a_record(const fs::path& page, const std::vector<std::string>& 
   if (is_record) record::fail("write", page, "--html names the page, and not a record");
 }
 
-}  // namespace plainfault::cli
+}  // namespace plainfault::page

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace plainfault::cli {
+namespace plainfault::page {
 
 /// Throws FileError unless `file` is missing, empty, a stream, or an earlier
 /// record or page.
@@ -16,4 +16,4 @@ void require_replaceable(const std::filesystem::path& file);
 void require_not_a_record(const std::filesystem::path& page,
                           const std::vector<std::string>& records);
 
-}  // namespace plainfault::cli
+}  // namespace plainfault::page
