@@ -10,7 +10,6 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import torch
-from torch.utils._python_dispatch import TorchDispatchMode
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -115,6 +114,7 @@ def call_when_initialized(device_module: Any, function: Callable[[], None]) -> N
 # ---- The meta device
 
 META = "use the meta device"
+_ModeBase: Any = _find(META, "utils._python_dispatch.TorchDispatchMode", object)
 _functions = _find(META, "_C._VariableFunctions")
 _push_mode = _find(META, "_C._push_on_torch_dispatch_stack")
 _pop_mode = _find(META, "_C._pop_torch_dispatch_stack")
@@ -150,7 +150,7 @@ def argument_names(operator: Any) -> list[str]:
     return [each.name for each in getattr(getattr(operator, "_schema", None), "arguments", ())]
 
 
-class Mode(TorchDispatchMode):  # type: ignore[no-untyped-call]
+class Mode(_ModeBase):  # type: ignore[misc]
     """A dispatch mode that leaves torch.compile on, and can end in any order with other modes."""
 
     supports_higher_order_operators = True

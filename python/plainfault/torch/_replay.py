@@ -21,7 +21,7 @@ _PURE = (len, min, max, int, float, math.sqrt, torch.device)
 
 class _Replay(Mode):
     def __init__(self, failed: FailedCall, cast: torch.dtype | None) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self.results: list[Result] = []
         self._failed = failed
         self._cast = cast

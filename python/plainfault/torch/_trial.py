@@ -14,7 +14,7 @@ from ._private import Mode
 
 class Trial(Mode):
     def __init__(self, count: Count, refusal: Callable[[Refused], Exception]) -> None:
-        super().__init__()  # type: ignore[no-untyped-call]
+        super().__init__()
         self._block: tuple[Count, Callable[[Refused], Exception]] | None = (count, refusal)
 
     def close(self) -> None:

@@ -395,3 +395,19 @@ def test_module_that_is_replaced_is_freed_and_its_successor_is_named():
         assert live(explanation) == {"parameters": 16}
         with pytest.raises(RuntimeError, match=', in "0"\n'):
             model(torch.ones(3))
+
+
+def test_refusal_in_a_backward_pass_says_so():
+    x = torch.zeros(1, requires_grad=True)
+
+    def run():
+        x.expand(MIB)[0].backward()  # backward
+
+    assert text(failure(torch.OutOfMemoryError, None, run, memory_limit=MIB)).splitlines() == [
+        "cannot allocate a buffer: it needs 4.0 MiB, and the budget of 1.0 MiB has 1.0 MiB left",
+        "  short    by 3.0 MiB; freeing memory will not help",
+        "  at       <backward>",
+        "  in use   4 bytes, with a budget of 1.0 MiB",
+        "  holders  4 bytes in 1 allocation, at <backward>",
+        "  pass     backward",
+    ]
