@@ -120,7 +120,7 @@ class Run {
   /// them.
   std::optional<std::string> report(Channel faults, const Site& site) {
     std::uint32_t at = detail::pf_claim(faults, {site.text.c_str(), site.function.c_str(), true});
-    const bool stores = at != PF_NO_SLOT;
+    const bool stores = at != PF_DETAIL_NO_SLOT;
     std::vector<std::string> shown;
     const auto put = [&](const auto& value) {
       if (stores) at = detail::pf_put(faults, at, value);

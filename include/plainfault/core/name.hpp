@@ -11,7 +11,8 @@
 namespace plainfault {
 namespace detail {
 struct Fields;
-}
+struct TokenName;
+}  // namespace detail
 
 /// A view of a name, which must outlive it. It may be empty. Making one measures and copies
 /// nothing, so a name costs a passing check no time.
@@ -28,13 +29,6 @@ class Name {
   constexpr Name(const Text& text)
       : text_(std::string_view(text).data()), size_(std::string_view(text).size()) {}
 
-  /// For PF_NAME: a name whose text is in the firmware's ELF file, and not in its memory.
-  static constexpr Name from_token(std::uint32_t token) {
-    Name name;
-    name.size_ = token;
-    return name;
-  }
-
   /// The text, which is empty for a token.
   std::string_view text() const {
     if (text_ == nullptr) return {};
@@ -48,6 +42,7 @@ class Name {
 
  private:
   friend detail::Fields;
+  friend detail::TokenName;
 
   static constexpr std::size_t terminated = ~std::size_t{0};
 
@@ -56,6 +51,15 @@ class Name {
 };
 
 namespace detail {
+
+/// For PF_NAME: a name whose text is in the firmware's ELF file, and not in its memory.
+struct TokenName {
+  static constexpr Name of(std::uint32_t token) {
+    Name name;
+    name.size_ = token;
+    return name;
+  }
+};
 
 /// Writes `name` and then `separator`, or nothing if there is no name.
 inline void write_label(const Sink& sink, const Name& name, std::string_view separator) {

@@ -15,7 +15,7 @@
     if (PF_DETAIL_UNLIKELY(!(condition))) {                                                 \
       ::plainfault::Error pf_error;                                                         \
       ::plainfault::detail::begin_error(pf_error);                                          \
-      PF_DETAIL_CHECK_SITE(PF_FIRST(__VA_ARGS__));                                          \
+      PF_DETAIL_CHECK_SITE(PF_DETAIL_FIRST(__VA_ARGS__));                                   \
       PF_DETAIL_DESCRIBE(pf_error, __VA_ARGS__);                                            \
       ::plainfault::detail::Access::set(pf_error, ::plainfault::ErrorCode::argument, true); \
       return pf_error;                                                                      \
@@ -49,7 +49,7 @@
 #define PF_NAME(literal)                                           \
   ([] {                                                            \
     PF_DETAIL_RECORD(pf_name, PF_DETAIL_SPELL(0, "", "" literal)); \
-    return ::plainfault::Name::from_token(pf_name);                \
+    return ::plainfault::detail::TokenName::of(pf_name);           \
   }())
 #else
 #define PF_NAME(literal) (static_cast<void>(sizeof("" literal)), ::plainfault::Name())
@@ -75,12 +75,12 @@
 #endif
 
 // The format is left out of the call, so that it stays out of flash without the optimizer's help.
-#define PF_DETAIL_REST(...) PF_EXPAND(PF_DETAIL_REST_OF(__VA_ARGS__))
+#define PF_DETAIL_REST(...) PF_DETAIL_EXPAND(PF_DETAIL_REST_OF(__VA_ARGS__))
 #define PF_DETAIL_REST_OF(first, ...) __VA_ARGS__
 #define PF_DETAIL_DESCRIBE(error, ...)                                                         \
   PF_DETAIL_IF_WANTED ::plainfault::detail::describe<::plainfault::detail::count_placeholders( \
-      "" PF_FIRST(__VA_ARGS__))>(error, pf_site,                                               \
-                                 PF_DETAIL_REST(__VA_ARGS__, ::plainfault::detail::End{}))
+      "" PF_DETAIL_FIRST(__VA_ARGS__))>(error, pf_site,                                        \
+                                        PF_DETAIL_REST(__VA_ARGS__, ::plainfault::detail::End{}))
 
 // Not `if constexpr`, which would skip the type checks too.
 #if PF_MESSAGES == PF_OFF

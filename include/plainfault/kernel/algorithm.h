@@ -2,11 +2,10 @@
 // and no casts. It uses only 32-bit relaxed atomics, and no thread ever waits for another.
 //
 // A language's file defines these, then includes this one:
-//   PF_BEGIN_NAMESPACE, PF_END_NAMESPACE, PF_ROLLED_LOOP, PF_LIKELY(condition)
-//   PF_FUNCTION (inlined), PF_COLD_FUNCTION (not inlined), PF_CLAIM_FUNCTION (either)
-//   pf_u32, pf_channel, pf_site, pf_text
-//   pf_words                     a pointer or an index, which can be added to
-//   pf_load(words, i), pf_store(words, i, word)
+//   PF_DETAIL_BEGIN_NAMESPACE, PF_DETAIL_END_NAMESPACE, PF_DETAIL_ROLLED_LOOP,
+//   PF_DETAIL_LIKELY(condition) PF_DETAIL_FUNCTION (inlined), PF_DETAIL_COLD_FUNCTION (not
+//   inlined), PF_DETAIL_CLAIM_FUNCTION (either) pf_u32, pf_channel, pf_site, pf_text pf_words a
+//   pointer or an index, which can be added to pf_load(words, i), pf_store(words, i, word)
 //   pf_increment(words, i), pf_raise(words, i, word)   atomic +1 and max; give the old word
 //   pf_fill(words, i, word)      atomically sets a word if it is zero; gives what it then holds
 //   pf_words_of(channel), pf_tag(channel)
@@ -15,8 +14,9 @@
 //   pf_site_low(site), pf_site_high(site)   the site's identity; 29 bits of the high word count
 //   pf_site_text(site), pf_site_function(site), pf_text_byte(text, i)
 // It may also define:
-//   PF_LOAD_CACHED(words, i)     a load that need not see what other threads of this launch write
-//   PF_SMALL_CLAIM               if PF_CLAIM_FUNCTION is not inlined, and should call nothing
+//   PF_DETAIL_LOAD_CACHED(words, i)     a load that need not see what other threads of this launch
+//   write PF_DETAIL_SMALL_CLAIM               if PF_DETAIL_CLAIM_FUNCTION is not inlined, and
+//   should call nothing
 #ifndef PLAINFAULT_KERNEL_ALGORITHM_H
 #define PLAINFAULT_KERNEL_ALGORITHM_H
 
@@ -24,18 +24,18 @@
 #include "value_type.h"
 
 // A cursor is the index of the next free word in a slot. This one has no room, like a full slot's.
-#define PF_NO_SLOT PF_SLOT_END
+#define PF_DETAIL_NO_SLOT PF_SLOT_END
 
-#ifndef PF_LOAD_CACHED
-#define PF_LOAD_CACHED pf_load
+#ifndef PF_DETAIL_LOAD_CACHED
+#define PF_DETAIL_LOAD_CACHED pf_load
 #endif
 
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 
 // Copies text with its NUL into at most `count` words, and gives the index after them.
-PF_FUNCTION pf_u32 pf_copy_text(pf_words words, pf_u32 at, pf_u32 count, pf_text text) {
+PF_DETAIL_FUNCTION pf_u32 pf_copy_text(pf_words words, pf_u32 at, pf_u32 count, pf_text text) {
   pf_u32 word = 0u;
-  PF_ROLLED_LOOP
+  PF_DETAIL_ROLLED_LOOP
   for (pf_u32 i = 0u; i < 4u * count; ++i) {
     const pf_u32 next = pf_text_byte(text, i);
     word = ((i & 3u) == 0u ? 0u : word) | (next << (8u * (i & 3u)));
@@ -47,34 +47,34 @@ PF_FUNCTION pf_u32 pf_copy_text(pf_words words, pf_u32 at, pf_u32 count, pf_text
 
 // Each write in these two follows a read. In a flood, millions of threads would otherwise fight
 // over one cache line.
-PF_FUNCTION bool pf_raises(pf_words words, pf_u32 i, pf_u32 word) {
+PF_DETAIL_FUNCTION bool pf_raises(pf_words words, pf_u32 i, pf_u32 word) {
   return pf_load(words, i) < word && pf_raise(words, i, word) < word;
 }
 
-PF_FUNCTION bool pf_holds(pf_words words, pf_u32 i, pf_u32 word) {
+PF_DETAIL_FUNCTION bool pf_holds(pf_words words, pf_u32 i, pf_u32 word) {
   const pf_u32 found = pf_load(words, i);
   return (found == 0u ? pf_fill(words, i, word) : found) == word;
 }
 
 // A record's key is three odd words. The first has the tag, the others have the site, and the last
 // also has the bits that did not fit.
-PF_FUNCTION pf_u32 pf_key_0(pf_u32 tag) { return (tag << 1u) | 1u; }
-PF_FUNCTION pf_u32 pf_key_1(pf_site site) { return (pf_site_low(site) << 1u) | 1u; }
-PF_FUNCTION pf_u32 pf_key_2(pf_u32 tag, pf_site site) {
+PF_DETAIL_FUNCTION pf_u32 pf_key_0(pf_u32 tag) { return (tag << 1u) | 1u; }
+PF_DETAIL_FUNCTION pf_u32 pf_key_1(pf_site site) { return (pf_site_low(site) << 1u) | 1u; }
+PF_DETAIL_FUNCTION pf_u32 pf_key_2(pf_u32 tag, pf_site site) {
   return (pf_site_high(site) << 3u) | ((pf_site_low(site) >> 31u) << 2u) | ((tag >> 31u) << 1u) |
          1u;
 }
 
-PF_FUNCTION pf_u32 pf_home_record(pf_u32 tag, pf_u32 key_1) {
+PF_DETAIL_FUNCTION pf_u32 pf_home_record(pf_u32 tag, pf_u32 key_1) {
   return ((tag + key_1) * 0x9E3779B1u) >> (32u - PF_RECORD_BITS);
 }
 
 // The record with this key, or PF_RECORDS if all are taken. Key words are written once, and whoever
 // fills one goes on to the next, so threads with one key all end in one record.
 // One loop steps through records and their key words, since a GPU kernel carries this code.
-PF_FUNCTION pf_u32 pf_find_record(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2) {
+PF_DETAIL_FUNCTION pf_u32 pf_find_record(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2) {
   pf_u32 step = 0u;
-  PF_ROLLED_LOOP
+  PF_DETAIL_ROLLED_LOOP
   do {
     const pf_u32 record = (pf_home_record(tag, key_1) + (step >> 2u)) & (PF_RECORDS - 1u);
     const pf_u32 k = step & 3u;
@@ -88,8 +88,8 @@ PF_FUNCTION pf_u32 pf_find_record(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u
 
 // What a record's first failure does: it notes the launch in the status, and writes the text block
 // with its checksum, by which the host knows that the block is whole and unharmed.
-PF_FUNCTION void pf_open_record(pf_words words, pf_u32 record, pf_u32 tag, pf_text site_text,
-                                pf_text function) {
+PF_DETAIL_FUNCTION void pf_open_record(pf_words words, pf_u32 record, pf_u32 tag, pf_text site_text,
+                                       pf_text function) {
   pf_store(words, PF_STATUS_FAILED, 1u);
   pf_raise(words, PF_STATUS_LOWEST_TAG, ~tag);
   pf_raise(words, PF_STATUS_HIGHEST_TAG, tag);
@@ -102,7 +102,7 @@ PF_FUNCTION void pf_open_record(pf_words words, pf_u32 record, pf_u32 tag, pf_te
   pf_text text = function;
   pf_u32 copied = 0u;
   pf_u32 word = 0u;
-  PF_ROLLED_LOOP
+  PF_DETAIL_ROLLED_LOOP
   for (pf_u32 i = 4u * PF_TEXT_FUNCTION; i < 4u * (PF_TEXT_WORDS - 1u); ++i) {
     if (i == 4u * PF_TEXT_SITE) {
       text = site_text;
@@ -120,8 +120,8 @@ PF_FUNCTION void pf_open_record(pf_words words, pf_u32 record, pf_u32 tag, pf_te
 }
 
 // Counts one failure, and gives its record, or PF_RECORDS if it was dropped.
-PF_FUNCTION pf_u32 pf_count_failure(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
-                                    pf_text text, pf_text function) {
+PF_DETAIL_FUNCTION pf_u32 pf_count_failure(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
+                                           pf_text text, pf_text function) {
   const pf_u32 record = pf_find_record(words, tag, key_1, key_2);
   const pf_u32 head = PF_HEADS + record * PF_HEAD_WORDS;
   const pf_u32 counter = record == PF_RECORDS ? PF_STATUS_DROPPED : head + PF_HEAD_COUNT;
@@ -135,36 +135,37 @@ PF_FUNCTION pf_u32 pf_count_failure(pf_words words, pf_u32 tag, pf_u32 key_1, pf
 }
 
 // Gives a slot if the thread is the lowest so far. `first` is the complement of its order.
-PF_FUNCTION pf_u32 pf_take_slot(pf_words words, pf_u32 record, pf_u32 first) {
+PF_DETAIL_FUNCTION pf_u32 pf_take_slot(pf_words words, pf_u32 record, pf_u32 first) {
   pf_words head = words + PF_HEADS + record * PF_HEAD_WORDS;
-  if (record == PF_RECORDS || !pf_raises(head, PF_HEAD_FIRST, first)) return PF_NO_SLOT;
+  if (record == PF_RECORDS || !pf_raises(head, PF_HEAD_FIRST, first)) return PF_DETAIL_NO_SLOT;
   // The count cannot wrap: each thread that gets here has raised a 32-bit word.
   const pf_u32 number = first == ~0u ? PF_SHARED_SLOTS : pf_increment(head, PF_HEAD_SLOTS_USED);
-  if (first != ~0u && number >= PF_SHARED_SLOTS) return PF_NO_SLOT;
+  if (first != ~0u && number >= PF_SHARED_SLOTS) return PF_DETAIL_NO_SLOT;
   return PF_BODIES + record * PF_BODY_WORDS + PF_TEXT_WORDS + number * PF_SLOT_WORDS;
 }
 
 // It takes no struct, since the caller would build one on the passing path.
-PF_COLD_FUNCTION pf_u32 pf_claim_slot(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
-                                      pf_u32 first, pf_text text, pf_text function) {
+PF_DETAIL_COLD_FUNCTION pf_u32 pf_claim_slot(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
+                                             pf_u32 first, pf_text text, pf_text function) {
   return pf_take_slot(words, pf_count_failure(words, tag, key_1, key_2, text, function), first);
 }
 
 // Whether this failure would change nothing, as nearly all do in a flood.
-PF_FUNCTION bool pf_adds_nothing(pf_words words, pf_u32 tag, pf_site site, pf_u32 first) {
+PF_DETAIL_FUNCTION bool pf_adds_nothing(pf_words words, pf_u32 tag, pf_site site, pf_u32 first) {
   pf_words head = words + PF_HEADS + pf_home_record(tag, pf_key_1(site)) * PF_HEAD_WORDS;
-  return PF_LIKELY(pf_load(head, PF_HEAD_COUNT) > PF_COUNT_CAP) &&
-         PF_LIKELY(pf_load(head, PF_HEAD_FIRST) >= first) &&
-         PF_LIKELY(pf_load(head, PF_HEAD_KEY) == pf_key_0(tag)) &&
-         PF_LIKELY(pf_load(head, PF_HEAD_KEY + 1u) == pf_key_1(site)) &&
-         PF_LIKELY(pf_load(head, PF_HEAD_KEY + 2u) == pf_key_2(tag, site));
+  return PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_COUNT) > PF_COUNT_CAP) &&
+         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_FIRST) >= first) &&
+         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY) == pf_key_0(tag)) &&
+         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY + 1u) == pf_key_1(site)) &&
+         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY + 2u) == pf_key_2(tag, site));
 }
 
-// Begins a report. Gives a cursor for the thread's values, or PF_NO_SLOT if they are not wanted.
-PF_CLAIM_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
+// Begins a report. Gives a cursor for the thread's values, or PF_DETAIL_NO_SLOT if they are not
+// wanted.
+PF_DETAIL_CLAIM_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
   pf_words words = pf_words_of(channel);
   const pf_u32 tag = pf_tag(channel);
-#ifdef PF_SMALL_CLAIM
+#ifdef PF_DETAIL_SMALL_CLAIM
   // A flood reads the same five words either way. The order comes late, to spare registers.
   const pf_u32 record = pf_count_failure(words, tag, pf_key_1(site), pf_key_2(tag, site),
                                          pf_site_text(site), pf_site_function(site));
@@ -172,11 +173,11 @@ PF_CLAIM_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
   const pf_u32 slot = pf_take_slot(words, record, first);
 #else
   const pf_u32 first = ~pf_thread_order(channel);
-  if (pf_adds_nothing(words, tag, site, first)) return PF_NO_SLOT;
+  if (pf_adds_nothing(words, tag, site, first)) return PF_DETAIL_NO_SLOT;
   const pf_u32 slot = pf_claim_slot(words, tag, pf_key_1(site), pf_key_2(tag, site), first,
                                     pf_site_text(site), pf_site_function(site));
 #endif
-  if (slot == PF_NO_SLOT) return PF_NO_SLOT;
+  if (slot == PF_DETAIL_NO_SLOT) return PF_DETAIL_NO_SLOT;
   pf_store(words + slot, PF_SLOT_FIRST, first);
   pf_store(words + slot, PF_SLOT_THREAD, pf_thread_word(channel, 0u));
   pf_store(words + slot, PF_SLOT_THREAD + 1u, pf_thread_word(channel, 1u));
@@ -187,22 +188,22 @@ PF_CLAIM_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
 
 // The pf_put functions take a cursor and give the next. A value that does not fit ends the slot,
 // so that the host never takes a later value for it.
-PF_FUNCTION pf_u32 pf_room(pf_u32 at) { return PF_SLOT_END - (at & PF_SLOT_END); }
+PF_DETAIL_FUNCTION pf_u32 pf_room(pf_u32 at) { return PF_SLOT_END - (at & PF_SLOT_END); }
 
-PF_FUNCTION pf_u32 pf_store_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
-                                   pf_u32 high) {
+PF_DETAIL_FUNCTION pf_u32 pf_store_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
+                                          pf_u32 high) {
   pf_store(pf_words_of(channel) + at, 0u, type);
   pf_store(pf_words_of(channel) + at, 1u, low);
   pf_store(pf_words_of(channel) + at, 2u, high);
   return at + 3u;
 }
 
-PF_FUNCTION pf_u32 pf_put_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
-                                 pf_u32 high) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
+                                        pf_u32 high) {
   return pf_room(at) < 3u ? at | PF_SLOT_END : pf_store_number(channel, at, type, low, high);
 }
 
-PF_FUNCTION pf_u32 pf_put_string(pf_channel channel, pf_u32 at, pf_text text) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_string(pf_channel channel, pf_u32 at, pf_text text) {
   if (pf_room(at) < 2u) return at | PF_SLOT_END;
   pf_store(pf_words_of(channel), at, PF_TYPE_STRING);
   const pf_u32 room = pf_room(at + 1u);
@@ -210,47 +211,47 @@ PF_FUNCTION pf_u32 pf_put_string(pf_channel channel, pf_u32 at, pf_text text) {
                       room < PF_STRING_WORDS ? room : PF_STRING_WORDS, text);
 }
 
-PF_FUNCTION pf_u32 pf_stored_axes(pf_u32 rank) {
+PF_DETAIL_FUNCTION pf_u32 pf_stored_axes(pf_u32 rank) {
   return rank < PF_SHAPE_AXES ? rank : PF_SHAPE_AXES;
 }
 
-PF_FUNCTION bool pf_shape_fits(pf_u32 at, pf_u32 rank) {
+PF_DETAIL_FUNCTION bool pf_shape_fits(pf_u32 at, pf_u32 rank) {
   return pf_room(at) > 2u * pf_stored_axes(rank);
 }
 
 // Begins a shape that fits. The caller then puts a pair for each of pf_stored_axes(rank).
-PF_FUNCTION pf_u32 pf_put_rank(pf_channel channel, pf_u32 at, pf_u32 rank) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_rank(pf_channel channel, pf_u32 at, pf_u32 rank) {
   pf_store(pf_words_of(channel), at, PF_TYPE_SHAPE | ((rank < 0xFFFFFFu ? rank : 0xFFFFFFu) << 8u));
   return at + 1u;
 }
 
-PF_FUNCTION pf_u32 pf_put_pair(pf_channel channel, pf_u32 at, pf_u32 low, pf_u32 high) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_pair(pf_channel channel, pf_u32 at, pf_u32 low, pf_u32 high) {
   pf_store(pf_words_of(channel) + at, 0u, low);
   pf_store(pf_words_of(channel) + at, 1u, high);
   return at + 2u;
 }
 
 // Ends the slot that `at` is in with its checksum.
-PF_COLD_FUNCTION void pf_seal_slot(pf_words words, pf_u32 at) {
+PF_DETAIL_COLD_FUNCTION void pf_seal_slot(pf_words words, pf_u32 at) {
   pf_u32 sum = PF_CHECKSUM_START;
-  PF_ROLLED_LOOP
+  PF_DETAIL_ROLLED_LOOP
   for (pf_u32 i = 0u; i < PF_SLOT_END; ++i) {
-    sum = PF_CHECKSUM_STEP(sum, PF_LOAD_CACHED(words, (at & ~PF_SLOT_END) | i));
+    sum = PF_CHECKSUM_STEP(sum, PF_DETAIL_LOAD_CACHED(words, (at & ~PF_SLOT_END) | i));
   }
   pf_store(words, at | PF_SLOT_END, sum);
 }
 
 // Ends a report, and gives the failed check's result.
-PF_FUNCTION bool pf_finish(pf_channel channel, pf_u32 at) {
-  if (at != PF_NO_SLOT) pf_seal_slot(pf_words_of(channel), at);
+PF_DETAIL_FUNCTION bool pf_finish(pf_channel channel, pf_u32 at) {
+  if (at != PF_DETAIL_NO_SLOT) pf_seal_slot(pf_words_of(channel), at);
   return false;
 }
 
 // Whether a launch with another tag has failed. On an in-order channel that launch is an earlier
 // one, however tags are numbered. It is also complete, so all threads of this launch agree.
-PF_FUNCTION bool pf_earlier_fault(pf_channel channel) {
-  if (PF_LOAD_CACHED(pf_words_of(channel), PF_STATUS_LOWEST_TAG) <= ~pf_tag(channel) &&
-      PF_LOAD_CACHED(pf_words_of(channel), PF_STATUS_HIGHEST_TAG) <= pf_tag(channel)) {
+PF_DETAIL_FUNCTION bool pf_earlier_fault(pf_channel channel) {
+  if (PF_DETAIL_LOAD_CACHED(pf_words_of(channel), PF_STATUS_LOWEST_TAG) <= ~pf_tag(channel) &&
+      PF_DETAIL_LOAD_CACHED(pf_words_of(channel), PF_STATUS_HIGHEST_TAG) <= pf_tag(channel)) {
     return false;
   }
   if (pf_load(pf_words_of(channel), PF_STATUS_IN_ORDER) != 1u) return false;
@@ -258,6 +259,6 @@ PF_FUNCTION bool pf_earlier_fault(pf_channel channel) {
   return true;
 }
 
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 
 #endif

@@ -6,7 +6,7 @@
 #include "cpp_macros.h"
 #include "site_text.h"
 
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 
 using pf_text = const char*;
 
@@ -18,67 +18,76 @@ struct pf_site {
   bool reports;
 };
 
-PF_FUNCTION bool pf_site_reports(pf_site site) { return site.reports; }
-PF_FUNCTION pf_u64 pf_address(pf_site site) { return reinterpret_cast<pf_u64>(site.text); }
-PF_FUNCTION pf_u32 pf_site_low(pf_site site) { return static_cast<pf_u32>(pf_address(site)); }
-PF_FUNCTION pf_u32 pf_site_high(pf_site site) {
+PF_DETAIL_FUNCTION bool pf_site_reports(pf_site site) { return site.reports; }
+PF_DETAIL_FUNCTION pf_u64 pf_address(pf_site site) { return reinterpret_cast<pf_u64>(site.text); }
+PF_DETAIL_FUNCTION pf_u32 pf_site_low(pf_site site) {
+  return static_cast<pf_u32>(pf_address(site));
+}
+PF_DETAIL_FUNCTION pf_u32 pf_site_high(pf_site site) {
   return static_cast<pf_u32>(pf_address(site) >> 32);
 }
-PF_FUNCTION pf_text pf_site_text(pf_site site) { return site.text; }
-PF_FUNCTION pf_text pf_site_function(pf_site site) { return site.function; }
-PF_FUNCTION pf_u32 pf_text_byte(pf_text text, pf_u32 i) {
+PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return site.text; }
+PF_DETAIL_FUNCTION pf_text pf_site_function(pf_site site) { return site.function; }
+PF_DETAIL_FUNCTION pf_u32 pf_text_byte(pf_text text, pf_u32 i) {
   return static_cast<unsigned char>(text[i]);
 }
 
-PF_FUNCTION pf_u32 pf_float_bits(float value) { return pf_bit_cast<pf_u32>(value); }
-PF_FUNCTION pf_u64 pf_double_bits(double value) { return pf_bit_cast<pf_u64>(value); }
-PF_FUNCTION float pf_bits_float(pf_u32 bits) { return pf_bit_cast<float>(bits); }
+PF_DETAIL_FUNCTION pf_u32 pf_float_bits(float value) { return pf_bit_cast<pf_u32>(value); }
+PF_DETAIL_FUNCTION pf_u64 pf_double_bits(double value) { return pf_bit_cast<pf_u64>(value); }
+PF_DETAIL_FUNCTION float pf_bits_float(pf_u32 bits) { return pf_bit_cast<float>(bits); }
 
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 
 #include "scalar.h"
 
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 
-PF_FUNCTION pf_scalar pf_scalar_of(long long value) {
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(long long value) {
   return pf_make_scalar(PF_TYPE_SIGNED, static_cast<pf_u64>(value));
 }
-PF_FUNCTION pf_scalar pf_scalar_of(unsigned long long value) {
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(unsigned long long value) {
   return pf_make_scalar(PF_TYPE_UNSIGNED, value);
 }
-PF_FUNCTION pf_scalar pf_scalar_of(int value) { return pf_scalar_of(value + 0LL); }
-PF_FUNCTION pf_scalar pf_scalar_of(long value) { return pf_scalar_of(value + 0LL); }
-PF_FUNCTION pf_scalar pf_scalar_of(unsigned value) { return pf_scalar_of(value + 0ULL); }
-PF_FUNCTION pf_scalar pf_scalar_of(unsigned long value) { return pf_scalar_of(value + 0ULL); }
-PF_FUNCTION pf_scalar pf_scalar_of(bool value) { return pf_make_scalar(PF_TYPE_BOOL, value); }
-PF_FUNCTION pf_scalar pf_scalar_of(float value) {
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(int value) { return pf_scalar_of(value + 0LL); }
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(long value) { return pf_scalar_of(value + 0LL); }
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(unsigned value) { return pf_scalar_of(value + 0ULL); }
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(unsigned long value) {
+  return pf_scalar_of(value + 0ULL);
+}
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(bool value) {
+  return pf_make_scalar(PF_TYPE_BOOL, value);
+}
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(float value) {
   return pf_make_scalar(PF_TYPE_FLOAT32, pf_float_bits(value));
 }
-PF_FUNCTION pf_scalar pf_scalar_of(double value) {
+PF_DETAIL_FUNCTION pf_scalar pf_scalar_of(double value) {
   return pf_make_scalar(PF_TYPE_FLOAT64, pf_double_bits(value));
 }
 // The 16-bit floats of CUDA and HIP, whose headers may come later or never. The pointer to a member
 // keeps out the built-in types, which convert to them.
 #ifdef __HIP__
 template <class T, int T::* = nullptr, class = char[sizeof(T) == 2 ? 1 : -1]>
-PF_FUNCTION auto pf_scalar_of(const T& value) -> decltype(pf_scalar_of(static_cast<float>(value))) {
+PF_DETAIL_FUNCTION auto pf_scalar_of(const T& value)
+    -> decltype(pf_scalar_of(static_cast<float>(value))) {
   return pf_scalar_of(static_cast<float>(value));
 }
 #else
 template <class T, int T::* = nullptr>
-PF_FUNCTION auto pf_scalar_of(const T& value) -> decltype(pf_scalar_of(__half2float(value))) {
+PF_DETAIL_FUNCTION auto pf_scalar_of(const T& value)
+    -> decltype(pf_scalar_of(__half2float(value))) {
   return pf_scalar_of(__half2float(value));
 }
 template <class T, int T::* = nullptr>
-PF_FUNCTION auto pf_scalar_of(const T& value) -> decltype(pf_scalar_of(__bfloat162float(value))) {
+PF_DETAIL_FUNCTION auto pf_scalar_of(const T& value)
+    -> decltype(pf_scalar_of(__bfloat162float(value))) {
   return pf_scalar_of(__bfloat162float(value));
 }
 #endif
 // A pointer would otherwise be shown as "true".
-PF_HOST_DEVICE pf_scalar pf_scalar_of(const volatile void* pointer) = delete;
+PF_DETAIL_HOST_DEVICE pf_scalar pf_scalar_of(const volatile void* pointer) = delete;
 
 template <class T>
-PF_FUNCTION pf_scalar pf_integer_of(T index_or_size) {
+PF_DETAIL_FUNCTION pf_scalar pf_integer_of(T index_or_size) {
   // `|` rejects a float.
   return pf_scalar_of(index_or_size | 0);
 }
@@ -88,28 +97,28 @@ struct pf_shape {
   const Size* sizes;
   pf_u32 axes;
 
-  PF_FUNCTION pf_u32 rank() const { return axes; }
-  PF_FUNCTION Size operator[](pf_u32 axis) const { return sizes[axis]; }
+  PF_DETAIL_FUNCTION pf_u32 rank() const { return axes; }
+  PF_DETAIL_FUNCTION Size operator[](pf_u32 axis) const { return sizes[axis]; }
 };
 
 template <class Size, class Rank>
-PF_FUNCTION pf_shape<Size> pf_shape_of(const Size* sizes, Rank rank) {
+PF_DETAIL_FUNCTION pf_shape<Size> pf_shape_of(const Size* sizes, Rank rank) {
   return {sizes, rank > 0 ? static_cast<pf_u32>(rank) : 0};
 }
 
 template <class T>
-PF_FUNCTION auto pf_put(pf_channel channel, pf_u32 at, const T& value)
+PF_DETAIL_FUNCTION auto pf_put(pf_channel channel, pf_u32 at, const T& value)
     -> decltype(pf_scalar_of(value), pf_u32()) {
   return pf_put_scalar(channel, at, pf_scalar_of(value));
 }
 
-PF_FUNCTION pf_u32 pf_put(pf_channel channel, pf_u32 at, pf_text text) {
+PF_DETAIL_FUNCTION pf_u32 pf_put(pf_channel channel, pf_u32 at, pf_text text) {
   return pf_put_string(channel, at, text != nullptr ? text : "(null)");
 }
 
 // Anything with rank() and [], such as PF_SHAPE or a ShapeView.
 template <class T>
-PF_FUNCTION auto pf_put(pf_channel channel, pf_u32 at, const T& shape)
+PF_DETAIL_FUNCTION auto pf_put(pf_channel channel, pf_u32 at, const T& shape)
     -> decltype(shape.rank(), pf_u32()) {
   const auto rank = static_cast<pf_u32>(shape.rank());
   if (!pf_shape_fits(at, rank)) return at | PF_SLOT_END;
@@ -123,18 +132,19 @@ PF_FUNCTION auto pf_put(pf_channel channel, pf_u32 at, const T& shape)
 // The format comes again ahead of the values, so that a macro's `...` is never empty. Values are
 // copies: a reference would keep the caller's variable in memory on the passing path.
 template <int placeholders, class... Values>
-PF_FUNCTION bool pf_report(pf_channel channel, pf_site site, pf_text /*format*/, Values... values) {
+PF_DETAIL_FUNCTION bool pf_report(pf_channel channel, pf_site site, pf_text /*format*/,
+                                  Values... values) {
   static_assert(FormatMatches<placeholders, sizeof...(Values)>::value, "");
   static_assert(sizeof...(Values) <= PF_MAX_VALUES, "plainfault: a check shows at most 8 values");
   pf_u32 at = pf_claim(channel, site);
-  if (at == PF_NO_SLOT) return false;
+  if (at == PF_DETAIL_NO_SLOT) return false;
   const pf_u32 in_order[] = {at, at = pf_put(channel, at, values)...};
   return pf_finish(channel, in_order[sizeof...(Values)]);
 }
 
 template <class Index>
-PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, Index& index, pf_scalar dim,
-                               pf_scalar size, pf_scalar position) {
+PF_DETAIL_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, Index& index, pf_scalar dim,
+                                      pf_scalar size, pf_scalar position) {
   static_assert(sizeof(Index) == 8 && Index(-1) / 2 == 0,
                 "plainfault: PF_WRAP_INDEX needs a signed 64-bit variable");
   const pf_i64 wrapped = pf_wrapped_index(channel, site, index, dim, size, position);
@@ -143,12 +153,13 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, Index& index, p
   return true;
 }
 
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 
 #if PF_REPORTING
-#define PF_SITE(format) (PF_CALL(pf_site){PF_SITE_TEXT(format), __func__, true})
+#define PF_DETAIL_KERNEL_SITE(format) \
+  (PF_DETAIL_CALL(pf_site){PF_DETAIL_SITE_TEXT(format), __func__, true})
 #else
-#define PF_SITE(format) (PF_CALL(pf_site){nullptr, nullptr, false})
+#define PF_DETAIL_KERNEL_SITE(format) (PF_DETAIL_CALL(pf_site){nullptr, nullptr, false})
 #endif
 
 #endif

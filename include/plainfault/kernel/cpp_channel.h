@@ -10,42 +10,42 @@
 #include "layout.h"
 #include "placeholders.h"
 
-#define PF_BEGIN_NAMESPACE \
-  namespace plainfault {   \
+#define PF_DETAIL_BEGIN_NAMESPACE \
+  namespace plainfault {          \
   namespace detail {
-#define PF_END_NAMESPACE \
-  }                      \
+#define PF_DETAIL_END_NAMESPACE \
+  }                             \
   }
-#define PF_HAS_DOUBLE 1
+#define PF_DETAIL_HAS_DOUBLE 1
 
 #if defined(__CUDA_ARCH__) && !defined(__clang__)
-#define PF_FUNCTION PF_HOST_DEVICE __forceinline__
-#define PF_COLD_FUNCTION PF_HOST_DEVICE __noinline__ inline
-#define PF_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
+#define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __forceinline__
+#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __noinline__ inline
+#define PF_DETAIL_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
 #elif defined(__GNUC__) || defined(__clang__)
-#define PF_FUNCTION PF_HOST_DEVICE __attribute__((always_inline)) inline
-#define PF_COLD_FUNCTION PF_HOST_DEVICE __attribute__((noinline, cold)) inline
-#define PF_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
+#define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __attribute__((always_inline)) inline
+#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __attribute__((noinline, cold)) inline
+#define PF_DETAIL_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
 #else
-#define PF_FUNCTION PF_HOST_DEVICE __forceinline
-#define PF_COLD_FUNCTION PF_HOST_DEVICE __declspec(noinline) inline
-#define PF_LIKELY(condition) static_cast<bool>(condition)
+#define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __forceinline
+#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __declspec(noinline) inline
+#define PF_DETAIL_LIKELY(condition) static_cast<bool>(condition)
 #endif
 
 // A run-time compiler has no standard headers.
 #if defined(__CUDACC_RTC__) || defined(__HIPCC_RTC__)
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 using pf_u32 = unsigned;
 using pf_u64 = unsigned long long;
 using pf_i64 = long long;
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 #else
 #include <cstdint>
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 using pf_u32 = std::uint32_t;
 using pf_u64 = std::uint64_t;
 using pf_i64 = std::int64_t;
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 #endif
 
 namespace plainfault {
@@ -65,7 +65,7 @@ namespace detail {
 
 using pf_channel = Channel;
 
-PF_FUNCTION pf_u32 pf_tag(pf_channel channel) { return channel.tag; }
+PF_DETAIL_FUNCTION pf_u32 pf_tag(pf_channel channel) { return channel.tag; }
 
 }  // namespace detail
 }  // namespace plainfault

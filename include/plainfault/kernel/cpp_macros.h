@@ -1,4 +1,5 @@
-// The macros of every C++ dialect. Its file defines PF_SITE and the functions that these call.
+// The macros of every C++ dialect. Its file defines PF_DETAIL_KERNEL_SITE and the functions that
+// these call.
 #ifndef PLAINFAULT_KERNEL_CPP_MACROS_H
 #define PLAINFAULT_KERNEL_CPP_MACROS_H
 
@@ -10,18 +11,19 @@
 
 /// PF_CHECK(faults, condition, "format {}", values...) gives the condition. If that is false, it
 /// evaluates the values and reports them.
-#define PF_CHECK(faults, condition, ...) PF_UNLESS(condition, PF_REPORT(faults, __VA_ARGS__))
+#define PF_CHECK(faults, condition, ...) PF_DETAIL_UNLESS(condition, PF_REPORT(faults, __VA_ARGS__))
 
 /// PF_REPORT(faults, "format {}", values...) reports a fault, and gives false.
 // Without reporting it is still a call, or nvcc would warn that the statement has no effect.
-#define PF_REPORT(faults, ...)                                                        \
-  (PF_REPORTING != 0                                                                  \
-       ? PF_CALL(pf_report) < PF_CALL(count_placeholders)("" PF_FIRST(__VA_ARGS__)) > \
-             (faults, PF_SITE(PF_FIRST(__VA_ARGS__)), __VA_ARGS__)                    \
-       : PF_CALL(pf_finish)(faults, PF_NO_SLOT))
+#define PF_REPORT(faults, ...)                                                          \
+  (PF_REPORTING != 0                                                                    \
+       ? PF_DETAIL_CALL(pf_report) <                                                    \
+             PF_DETAIL_CALL(count_placeholders)("" PF_DETAIL_FIRST(__VA_ARGS__)) >      \
+             (faults, PF_DETAIL_KERNEL_SITE(PF_DETAIL_FIRST(__VA_ARGS__)), __VA_ARGS__) \
+       : PF_DETAIL_CALL(pf_finish)(faults, PF_DETAIL_NO_SLOT))
 
 /// A value that is shown as a shape: `rank` integers at `sizes`.
-#define PF_SHAPE(sizes, rank) PF_CALL(pf_shape_of)(sizes, rank)
+#define PF_SHAPE(sizes, rank) PF_DETAIL_CALL(pf_shape_of)(sizes, rank)
 
 #define PF_REPORT_0 PF_REPORT
 #define PF_REPORT_1 PF_REPORT
@@ -33,10 +35,10 @@
 #define PF_REPORT_7 PF_REPORT
 #define PF_REPORT_8 PF_REPORT
 
-#define PF_CALL(name) ::plainfault::detail::name
-#define PF_CHANNEL_OF(faults) faults
-#define PF_SCALAR(value) PF_CALL(pf_scalar_of)(value)
-#define PF_INTEGER(value) PF_CALL(pf_integer_of)(value)
-#define PF_INDEX_VARIABLE(index) index
+#define PF_DETAIL_CALL(name) ::plainfault::detail::name
+#define PF_DETAIL_CHANNEL_OF(faults) faults
+#define PF_DETAIL_SCALAR(value) PF_DETAIL_CALL(pf_scalar_of)(value)
+#define PF_DETAIL_INTEGER(value) PF_DETAIL_CALL(pf_integer_of)(value)
+#define PF_DETAIL_INDEX_VARIABLE(index) index
 
 #endif

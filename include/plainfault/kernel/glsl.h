@@ -15,12 +15,12 @@
 #include "glsl_wide.h"
 #include "report_chain.h"
 
-#define PF_CALL(name) name
-#define PF_CHANNEL_OF(name) name
-#define PF_INDEX_VARIABLE(index) index
-#define PF_SCALAR(value) pf_scalar_of(value)
-#define PF_INTEGER(value) pf_integer_of(value)
-#define PF_PUT(faults, at, value) pf_put(faults, at, pf_scalar_of(value))
+#define PF_DETAIL_CALL(name) name
+#define PF_DETAIL_CHANNEL_OF(name) name
+#define PF_DETAIL_INDEX_VARIABLE(index) index
+#define PF_DETAIL_SCALAR(value) pf_scalar_of(value)
+#define PF_DETAIL_INTEGER(value) pf_integer_of(value)
+#define PF_DETAIL_PUT(faults, at, value) pf_put(faults, at, pf_scalar_of(value))
 
 // GLSL has no variadic macros. The compiler's error shows these names.
 #define PF_CHECK in_GLSL_write_PF_CHECK_0_to_PF_CHECK_8
@@ -30,9 +30,9 @@
 #undef PF_SAFE_INDEX
 #undef PF_SAFE_INDEX_AT
 #define PF_SAFE_INDEX(faults, index, dim, size) \
-  PF_INDEX_CALL(pf_safe_index, faults, index, dim, size)
+  PF_DETAIL_INDEX_CALL(pf_safe_index, faults, index, dim, size)
 #define PF_SAFE_INDEX_AT(faults, index, dim, size, position) \
-  PF_INDEX_CALL_AT(pf_safe_index, faults, index, dim, size, position)
+  PF_DETAIL_INDEX_CALL_AT(pf_safe_index, faults, index, dim, size, position)
 
 struct pf_shape {
   uint rank;
@@ -43,15 +43,16 @@ struct pf_shape {
 // it from evaluating the rank twice, and from using a constant index past a short array's end.
 uint pf_shape_rank;
 
-#define PF_AXIS(sizes, k) \
+#define PF_DETAIL_AXIS(sizes, k) \
   (k < pf_shape_rank ? pf_integer_of((sizes)[min(k, pf_shape_rank)]).bits : uvec2(0u))
 
 /// A value that is shown as a shape: the first `rank` integers of an array or a vector.
-#define PF_SHAPE(sizes, rank)                                                                  \
-  (pf_shape_rank = uint(max(int(rank), 0)),                                                    \
-   pf_shape(pf_shape_rank, uvec2[](PF_AXIS(sizes, 0u), PF_AXIS(sizes, 1u), PF_AXIS(sizes, 2u), \
-                                   PF_AXIS(sizes, 3u), PF_AXIS(sizes, 4u), PF_AXIS(sizes, 5u), \
-                                   PF_AXIS(sizes, 6u), PF_AXIS(sizes, 7u))))
+#define PF_SHAPE(sizes, rank)                                                            \
+  (pf_shape_rank = uint(max(int(rank), 0)),                                              \
+   pf_shape(pf_shape_rank, uvec2[](PF_DETAIL_AXIS(sizes, 0u), PF_DETAIL_AXIS(sizes, 1u), \
+                                   PF_DETAIL_AXIS(sizes, 2u), PF_DETAIL_AXIS(sizes, 3u), \
+                                   PF_DETAIL_AXIS(sizes, 4u), PF_DETAIL_AXIS(sizes, 5u), \
+                                   PF_DETAIL_AXIS(sizes, 6u), PF_DETAIL_AXIS(sizes, 7u))))
 
 pf_shape pf_scalar_of(pf_shape shape) { return shape; }
 

@@ -8,13 +8,13 @@
 
 #include "layout.h"
 
-#define PF_BEGIN_NAMESPACE
-#define PF_END_NAMESPACE
-#define PF_FUNCTION
-#define PF_COLD_FUNCTION
-#define PF_CLAIM_FUNCTION
-#define PF_ROLLED_LOOP [[dont_unroll]]
-#define PF_LIKELY(condition) (condition)
+#define PF_DETAIL_BEGIN_NAMESPACE
+#define PF_DETAIL_END_NAMESPACE
+#define PF_DETAIL_FUNCTION
+#define PF_DETAIL_COLD_FUNCTION
+#define PF_DETAIL_CLAIM_FUNCTION
+#define PF_DETAIL_ROLLED_LOOP [[dont_unroll]]
+#define PF_DETAIL_LIKELY(condition) (condition)
 
 #define pf_u32 uint
 #define pf_words uint
@@ -123,13 +123,13 @@ uvec2 pf_unknown_site() {
   return uvec2(0u);
 }
 
-#undef PF_LIKELY
-#define PF_LIKELY(condition) (pf_require_pass(), (condition))
+#undef PF_DETAIL_LIKELY
+#define PF_DETAIL_LIKELY(condition) (pf_require_pass(), (condition))
 
 #if PF_REPORTING
-#define PF_SITE(format) (debugPrintfEXT(format, PF_MARK), pf_unknown_site())
+#define PF_DETAIL_KERNEL_SITE(format) (debugPrintfEXT(format, PF_MARK), pf_unknown_site())
 #else
-#define PF_SITE(format) uvec2(0u)
+#define PF_DETAIL_KERNEL_SITE(format) uvec2(0u)
 #endif
 
 #endif

@@ -50,7 +50,7 @@ bool pf_check_scalars(uint channel, uvec2 site, bool ok, pf_scalar a, pf_scalar 
 #if PF_REPORTING
   if (!ok) {
     uint at = pf_claim(channel, site);
-    if (at != PF_NO_SLOT) {
+    if (at != PF_DETAIL_NO_SLOT) {
       at = pf_store_scalar(channel, pf_store_scalar(channel, at, a), b);
       pf_seal_slot(0u, pf_store_scalar(channel, pf_store_scalar(channel, at, c), d));
     }
@@ -100,18 +100,18 @@ bool pf_wrap_index(uint channel, uvec2 site, inout int index, pf_scalar dim, pf_
   return pf_check_scalars(channel, site, ok, given, position, dim, size);
 }
 
-#define PF_SAFE_INDEX_OVERLOAD(T)                                                             \
+#define PF_DETAIL_SAFE_INDEX_OVERLOAD(T)                                                      \
   T pf_safe_index(uint channel, uvec2 site, T index, pf_scalar dim, pf_scalar size,           \
                   pf_scalar position) {                                                       \
     const bool ok = pf_check_index(channel, site, pf_integer_of(index), dim, size, position); \
     return ok ? index : T(0);                                                                 \
   }
-PF_SAFE_INDEX_OVERLOAD(int)
-PF_SAFE_INDEX_OVERLOAD(uint)
+PF_DETAIL_SAFE_INDEX_OVERLOAD(int)
+PF_DETAIL_SAFE_INDEX_OVERLOAD(uint)
 
 // Floats are judged by their bits, since Vulkan lets a driver assume that none is a NaN or an
 // infinity. A rank is an integer that sorts as the float does, with each NaN beyond an infinity.
-#define PF_FLOAT_INFINITY 0x7F800000
+#define PF_DETAIL_FLOAT_INFINITY 0x7F800000
 
 int pf_float_rank(uint bits) {
   const int magnitude = int(bits & 0x7FFFFFFFu);
@@ -130,7 +130,8 @@ bool pf_in_range(pf_scalar value, pf_scalar low, pf_scalar high) {
   const int from = pf_float_rank(low.rounded);
   const int rank = pf_float_rank(value.rounded);
   const int to = pf_float_rank(high.rounded);
-  return -PF_FLOAT_INFINITY <= from && from <= rank && rank <= to && to <= PF_FLOAT_INFINITY;
+  return -PF_DETAIL_FLOAT_INFINITY <= from && from <= rank && rank <= to &&
+         to <= PF_DETAIL_FLOAT_INFINITY;
 }
 
 bool pf_check_range(uint channel, uvec2 site, pf_scalar value, pf_scalar low, pf_scalar high) {
@@ -140,7 +141,7 @@ bool pf_check_range(uint channel, uvec2 site, pf_scalar value, pf_scalar low, pf
 
 bool pf_check_finite(uint channel, uvec2 site, pf_scalar value) {
   const bool ok =
-      value.type != PF_TYPE_FLOAT32 || int(value.bits.x & 0x7FFFFFFFu) < PF_FLOAT_INFINITY;
+      value.type != PF_TYPE_FLOAT32 || int(value.bits.x & 0x7FFFFFFFu) < PF_DETAIL_FLOAT_INFINITY;
   return pf_check_scalars(channel, site, ok, value, pf_nothing(), pf_nothing(), pf_nothing());
 }
 

@@ -15,8 +15,8 @@ pf_scalar pf_integer_of(uint64_t value) {
 pf_scalar pf_scalar_of(int64_t value) { return pf_integer_of(value); }
 pf_scalar pf_scalar_of(uint64_t value) { return pf_integer_of(value); }
 
-PF_SAFE_INDEX_OVERLOAD(int64_t)
-PF_SAFE_INDEX_OVERLOAD(uint64_t)
+PF_DETAIL_SAFE_INDEX_OVERLOAD(int64_t)
+PF_DETAIL_SAFE_INDEX_OVERLOAD(uint64_t)
 
 bool pf_wrap_index(uint channel, uvec2 site, inout int64_t index, pf_scalar dim, pf_scalar size,
                    pf_scalar position) {
@@ -54,7 +54,7 @@ uvec2 pf_double_bits(pf_scalar value) {
   return unpackDouble2x32(high * 4294967296.0 + double(value.bits.x));
 }
 
-#define PF_DOUBLE_INFINITY uvec2(0u, 0x7FF00000u)
+#define PF_DETAIL_DOUBLE_INFINITY uvec2(0u, 0x7FF00000u)
 
 uvec2 pf_double_magnitude(uvec2 bits) { return bits & uvec2(0xFFFFFFFFu, 0x7FFFFFFFu); }
 
@@ -62,7 +62,8 @@ uvec2 pf_double_magnitude(uvec2 bits) { return bits & uvec2(0xFFFFFFFFu, 0x7FFFF
 bool pf_double_at_most(uvec2 a, uvec2 b) {
   const uvec2 size_a = pf_double_magnitude(a);
   const uvec2 size_b = pf_double_magnitude(b);
-  if (pf_below(PF_DOUBLE_INFINITY, size_a) || pf_below(PF_DOUBLE_INFINITY, size_b)) return false;
+  if (pf_below(PF_DETAIL_DOUBLE_INFINITY, size_a) || pf_below(PF_DETAIL_DOUBLE_INFINITY, size_b))
+    return false;
   if (int(a.y ^ b.y) < 0) return int(a.y) < 0 || (size_a | size_b) == uvec2(0u);
   return int(a.y) < 0 ? !pf_below(size_a, size_b) : !pf_below(size_b, size_a);
 }
@@ -80,20 +81,20 @@ bool pf_check_doubles(uint channel, uvec2 site, pf_scalar value, pf_scalar low, 
                           pf_as_compared(high), pf_nothing());
 }
 
-#define PF_RANGE_OVERLOAD(Value, Low, High)                                                    \
+#define PF_DETAIL_RANGE_OVERLOAD(Value, Low, High)                                             \
   bool pf_check_range(uint channel, uvec2 site, Value value, Low low, High high) {             \
     return pf_check_doubles(channel, site, pf_unwrap(value), pf_unwrap(low), pf_unwrap(high)); \
   }
-PF_RANGE_OVERLOAD(pf_double, pf_double, pf_double)
-PF_RANGE_OVERLOAD(pf_double, pf_double, pf_scalar)
-PF_RANGE_OVERLOAD(pf_double, pf_scalar, pf_double)
-PF_RANGE_OVERLOAD(pf_double, pf_scalar, pf_scalar)
-PF_RANGE_OVERLOAD(pf_scalar, pf_double, pf_double)
-PF_RANGE_OVERLOAD(pf_scalar, pf_double, pf_scalar)
-PF_RANGE_OVERLOAD(pf_scalar, pf_scalar, pf_double)
+PF_DETAIL_RANGE_OVERLOAD(pf_double, pf_double, pf_double)
+PF_DETAIL_RANGE_OVERLOAD(pf_double, pf_double, pf_scalar)
+PF_DETAIL_RANGE_OVERLOAD(pf_double, pf_scalar, pf_double)
+PF_DETAIL_RANGE_OVERLOAD(pf_double, pf_scalar, pf_scalar)
+PF_DETAIL_RANGE_OVERLOAD(pf_scalar, pf_double, pf_double)
+PF_DETAIL_RANGE_OVERLOAD(pf_scalar, pf_double, pf_scalar)
+PF_DETAIL_RANGE_OVERLOAD(pf_scalar, pf_scalar, pf_double)
 
 bool pf_check_finite(uint channel, uvec2 site, pf_double value) {
-  const bool ok = pf_below(pf_double_magnitude(value.scalar.bits), PF_DOUBLE_INFINITY);
+  const bool ok = pf_below(pf_double_magnitude(value.scalar.bits), PF_DETAIL_DOUBLE_INFINITY);
   return pf_check_scalars(channel, site, ok, value.scalar, pf_nothing(), pf_nothing(),
                           pf_nothing());
 }

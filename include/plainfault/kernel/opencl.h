@@ -12,33 +12,37 @@
 /// Passes the channel to a function that declares a PF_CHANNEL.
 #define PF_PASS(name) name, name##_pf_tag
 
-#define PF_CALL(name) name
-#define PF_CHANNEL_OF(name) pf_make_channel(name, name##_pf_tag)
+#define PF_DETAIL_CALL(name) name
+#define PF_DETAIL_CHANNEL_OF(name) pf_make_channel(name, name##_pf_tag)
 #if PF_STRICT_OPENCL
 // Plain OpenCL C has no constant expression for this.
-#define PF_IS_SIGNED(value) 1
+#define PF_DETAIL_IS_SIGNED(value) 1
 #else
-#define PF_IS_SIGNED(value) ((__typeof__(value))-1 < 0)
+#define PF_DETAIL_IS_SIGNED(value) ((__typeof__(value))-1 < 0)
 #endif
 // Fails to compile unless the variable can be assigned to, is signed and has 64 bits.
-#define PF_INDEX_VARIABLE(index) \
-  (&(index) + 0 * sizeof(char[sizeof(*&(index) = 0) == 8 && PF_IS_SIGNED(index) ? 1 : -1]))
+#define PF_DETAIL_INDEX_VARIABLE(index) \
+  (&(index) + 0 * sizeof(char[sizeof(*&(index) = 0) == 8 && PF_DETAIL_IS_SIGNED(index) ? 1 : -1]))
 
 // A hash of the line and the last 16 bytes of the file's name, which the compiler folds.
-#define PF_SALT_1(salt, k) \
+#define PF_DETAIL_SALT_1(salt, k) \
   PF_CHECKSUM_STEP(salt, (uchar)__FILE__[sizeof(__FILE__) > (k) ? sizeof(__FILE__) - 1 - (k) : 0])
-#define PF_SALT_4(salt, k) \
-  PF_SALT_1(PF_SALT_1(PF_SALT_1(PF_SALT_1(salt, k), (k) + 1), (k) + 2), (k) + 3)
-#define PF_SALT PF_SALT_4(PF_SALT_4(PF_SALT_4(PF_SALT_4((uint)__LINE__ << 8, 1), 5), 9), 13)
+#define PF_DETAIL_SALT_4(salt, k) \
+  PF_DETAIL_SALT_1(               \
+      PF_DETAIL_SALT_1(PF_DETAIL_SALT_1(PF_DETAIL_SALT_1(salt, k), (k) + 1), (k) + 2), (k) + 3)
+#define PF_DETAIL_SALT \
+  PF_DETAIL_SALT_4(    \
+      PF_DETAIL_SALT_4(PF_DETAIL_SALT_4(PF_DETAIL_SALT_4((uint)__LINE__ << 8, 1), 5), 9), 13)
 
 #if PF_REPORTING
-#define PF_SITE(format) pf_make_site(PF_SITE_TEXT(format), __func__, PF_SALT + sizeof(format))
+#define PF_DETAIL_KERNEL_SITE(format) \
+  pf_make_site(PF_DETAIL_SITE_TEXT(format), __func__, PF_DETAIL_SALT + sizeof(format))
 #else
-#define PF_SITE(format) pf_make_site(0, 0, 0)
+#define PF_DETAIL_KERNEL_SITE(format) pf_make_site(0, 0, 0)
 #endif
 
-PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long* index,
-                               pf_scalar dim, pf_scalar size, pf_scalar position) {
+PF_DETAIL_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long* index,
+                                      pf_scalar dim, pf_scalar size, pf_scalar position) {
   const long wrapped = pf_wrapped_index(channel, site, *index, dim, size, position);
   if (wrapped < 0) return false;
   *index = wrapped;
@@ -48,30 +52,32 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long*
 #if PF_STRICT_OPENCL
 
 // These tell a type without evaluating the value: the conditional has the common type of its arms.
-#define PF_IS_FLOAT(value) ((1 ? 1 : (value)) / 2 != 0)
-#define PF_INTEGER_TYPE(value) ((1 ? -1 : (value)) < 0 ? PF_TYPE_SIGNED : PF_TYPE_UNSIGNED)
+#define PF_DETAIL_IS_FLOAT(value) ((1 ? 1 : (value)) / 2 != 0)
+#define PF_DETAIL_INTEGER_TYPE(value) ((1 ? -1 : (value)) < 0 ? PF_TYPE_SIGNED : PF_TYPE_UNSIGNED)
 
-#if PF_HAS_DOUBLE
-#define PF_FLOAT(value)                                                        \
+#if PF_DETAIL_HAS_DOUBLE
+#define PF_DETAIL_FLOAT(value)                                                 \
   (sizeof(value) == 8 ? pf_make_scalar(PF_TYPE_FLOAT64, pf_double_bits(value)) \
                       : pf_make_scalar(PF_TYPE_FLOAT32, as_uint((float)(value))))
 #else
-#define PF_FLOAT(value) pf_make_scalar(PF_TYPE_FLOAT32, as_uint((float)(value)))
+#define PF_DETAIL_FLOAT(value) pf_make_scalar(PF_TYPE_FLOAT32, as_uint((float)(value)))
 #endif
-#define PF_SCALAR(value) \
-  (PF_IS_FLOAT(value) ? PF_FLOAT(value) : pf_make_scalar(PF_INTEGER_TYPE(value), (ulong)(value)))
+#define PF_DETAIL_SCALAR(value)                       \
+  (PF_DETAIL_IS_FLOAT(value) ? PF_DETAIL_FLOAT(value) \
+                             : pf_make_scalar(PF_DETAIL_INTEGER_TYPE(value), (ulong)(value)))
 // `|` rejects a float.
-#define PF_INTEGER(value) pf_make_scalar(PF_INTEGER_TYPE(value), (ulong)((value) | 0))
-#define PF_PUT(faults, at, value) pf_put_scalar(PF_CHANNEL_OF(faults), at, PF_SCALAR(value))
+#define PF_DETAIL_INTEGER(value) pf_make_scalar(PF_DETAIL_INTEGER_TYPE(value), (ulong)((value) | 0))
+#define PF_DETAIL_PUT(faults, at, value) \
+  pf_put_scalar(PF_DETAIL_CHANNEL_OF(faults), at, PF_DETAIL_SCALAR(value))
 
 #else
 
 #include "opencl_overloads.h"
 
 // `+` rejects a pointer, which would otherwise be taken for a bool.
-#define PF_SCALAR(value) pf_scalar_of(+(value))
-#define PF_INTEGER(value) pf_scalar_of((value) | 0)
-#define PF_PUT(faults, at, value) pf_put(PF_CHANNEL_OF(faults), at, value)
+#define PF_DETAIL_SCALAR(value) pf_scalar_of(+(value))
+#define PF_DETAIL_INTEGER(value) pf_scalar_of((value) | 0)
+#define PF_DETAIL_PUT(faults, at, value) pf_put(PF_DETAIL_CHANNEL_OF(faults), at, value)
 
 /// A value that is shown as a shape: `rank` ints, uints, longs or ulongs at `sizes`.
 #define PF_SHAPE(sizes, rank) pf_shape_of(sizes, rank)
@@ -82,14 +88,14 @@ PF_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, __private long*
 
 /// PF_CHECK(faults, condition, "format {}", values...) gives the condition. If that is false, it
 /// evaluates the values and reports them.
-#define PF_CHECK(faults, condition, ...) PF_UNLESS(condition, PF_REPORT(faults, __VA_ARGS__))
+#define PF_CHECK(faults, condition, ...) PF_DETAIL_UNLESS(condition, PF_REPORT(faults, __VA_ARGS__))
 
 /// PF_REPORT(faults, "format {}", values...) reports a fault, and gives false.
-#define PF_REPORT(faults, ...)                                                           \
-  PF_TENTH(__VA_ARGS__, PF_REPORT_8, PF_REPORT_7, PF_REPORT_6, PF_REPORT_5, PF_REPORT_4, \
-           PF_REPORT_3, PF_REPORT_2, PF_REPORT_1, PF_REPORT_0, unused)                   \
+#define PF_REPORT(faults, ...)                                                                  \
+  PF_DETAIL_TENTH(__VA_ARGS__, PF_REPORT_8, PF_REPORT_7, PF_REPORT_6, PF_REPORT_5, PF_REPORT_4, \
+                  PF_REPORT_3, PF_REPORT_2, PF_REPORT_1, PF_REPORT_0, unused)                   \
   (faults, __VA_ARGS__)
-#define PF_TENTH(format, a, b, c, d, e, f, g, h, tenth, ...) tenth
+#define PF_DETAIL_TENTH(format, a, b, c, d, e, f, g, h, tenth, ...) tenth
 
 #else
 

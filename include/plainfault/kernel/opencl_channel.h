@@ -28,26 +28,26 @@
 #endif
 #endif
 
-#define PF_BEGIN_NAMESPACE
-#define PF_END_NAMESPACE
-#define PF_CLAIM_FUNCTION PF_FUNCTION
+#define PF_DETAIL_BEGIN_NAMESPACE
+#define PF_DETAIL_END_NAMESPACE
+#define PF_DETAIL_CLAIM_FUNCTION PF_DETAIL_FUNCTION
 #if PF_STRICT_OPENCL
-#define PF_FUNCTION static inline
-#define PF_COLD_FUNCTION static inline
-#define PF_LIKELY(condition) ((condition) != 0)
+#define PF_DETAIL_FUNCTION static inline
+#define PF_DETAIL_COLD_FUNCTION static inline
+#define PF_DETAIL_LIKELY(condition) ((condition) != 0)
 #else
-#define PF_FUNCTION static inline __attribute__((always_inline, unused))
-#define PF_COLD_FUNCTION static __attribute__((noinline, unused))
+#define PF_DETAIL_FUNCTION static inline __attribute__((always_inline, unused))
+#define PF_DETAIL_COLD_FUNCTION static __attribute__((noinline, unused))
 // Intel's GPU compiler exits on __builtin_expect_with_probability.
-#define PF_LIKELY(condition) __builtin_expect((condition) != 0, 1)
+#define PF_DETAIL_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 #endif
 
 #if defined(cl_khr_fp64) || defined(__opencl_c_fp64)
-#define PF_HAS_DOUBLE 1
+#define PF_DETAIL_HAS_DOUBLE 1
 #define pf_double_bits(value) as_ulong((double)(value))
 #define pf_bits_float(bits) as_float(bits)
 #else
-#define PF_HAS_DOUBLE 0
+#define PF_DETAIL_HAS_DOUBLE 0
 #endif
 #define pf_float_bits(value) as_uint(value)
 
@@ -71,26 +71,26 @@ typedef struct {
   uint salt;
 } pf_site;
 
-PF_FUNCTION pf_channel pf_make_channel(__global uint* words, uint tag) {
+PF_DETAIL_FUNCTION pf_channel pf_make_channel(__global uint* words, uint tag) {
   const pf_channel channel = {words, tag};
   return channel;
 }
 
-PF_FUNCTION pf_site pf_make_site(pf_text text, pf_text function, uint salt) {
+PF_DETAIL_FUNCTION pf_site pf_make_site(pf_text text, pf_text function, uint salt) {
   const pf_site site = {text, function, salt};
   return site;
 }
 
-PF_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }
-PF_FUNCTION uint pf_tag(pf_channel channel) { return channel.tag; }
+PF_DETAIL_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }
+PF_DETAIL_FUNCTION uint pf_tag(pf_channel channel) { return channel.tag; }
 
-PF_FUNCTION uint pf_thread_word(pf_channel channel, uint k) {
+PF_DETAIL_FUNCTION uint pf_thread_word(pf_channel channel, uint k) {
   (void)channel;
   if (k < 2u) return (uint)((ulong)get_global_id(0) >> (32u * k));
   return (uint)(k == 2u ? get_global_id(1) : get_global_id(2));
 }
 
-PF_FUNCTION uint pf_thread_order(pf_channel channel) {
+PF_DETAIL_FUNCTION uint pf_thread_order(pf_channel channel) {
   (void)channel;
   const ulong x = get_global_id(0) - get_global_offset(0);
   const ulong y = get_global_id(1) - get_global_offset(1);
@@ -99,13 +99,13 @@ PF_FUNCTION uint pf_thread_order(pf_channel channel) {
   return order < PF_LAST_ORDER ? (uint)order : PF_LAST_ORDER;
 }
 
-PF_FUNCTION bool pf_site_reports(pf_site site) { return site.text != 0; }
-PF_FUNCTION uint pf_site_low(pf_site site) { return (uint)(uintptr_t)site.text; }
-PF_FUNCTION uint pf_site_high(pf_site site) {
+PF_DETAIL_FUNCTION bool pf_site_reports(pf_site site) { return site.text != 0; }
+PF_DETAIL_FUNCTION uint pf_site_low(pf_site site) { return (uint)(uintptr_t)site.text; }
+PF_DETAIL_FUNCTION uint pf_site_high(pf_site site) {
   return (uint)((ulong)(uintptr_t)site.text >> 32u) ^ site.salt;
 }
-PF_FUNCTION pf_text pf_site_text(pf_site site) { return site.text; }
-PF_FUNCTION pf_text pf_site_function(pf_site site) { return site.function; }
-PF_FUNCTION uint pf_text_byte(pf_text text, uint i) { return (uchar)text[i]; }
+PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return site.text; }
+PF_DETAIL_FUNCTION pf_text pf_site_function(pf_site site) { return site.function; }
+PF_DETAIL_FUNCTION uint pf_text_byte(pf_text text, uint i) { return (uchar)text[i]; }
 
 #endif

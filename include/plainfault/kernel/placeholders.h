@@ -3,22 +3,22 @@
 #define PLAINFAULT_KERNEL_PLACEHOLDERS_H
 
 #if defined(__CUDACC__) || defined(__HIP__)
-#define PF_HOST_DEVICE __host__ __device__
+#define PF_DETAIL_HOST_DEVICE __host__ __device__
 #else
-#define PF_HOST_DEVICE
+#define PF_DETAIL_HOST_DEVICE
 #endif
 
 // The first of a macro's variadic arguments, which is a check's format.
-#define PF_FIRST(...) PF_EXPAND(PF_FIRST_OF(__VA_ARGS__, unused))
-#define PF_FIRST_OF(first, ...) first
-#define PF_EXPAND(tokens) tokens
+#define PF_DETAIL_FIRST(...) PF_DETAIL_EXPAND(PF_DETAIL_FIRST_OF(__VA_ARGS__, unused))
+#define PF_DETAIL_FIRST_OF(first, ...) first
+#define PF_DETAIL_EXPAND(tokens) tokens
 
 namespace plainfault {
 namespace detail {
 
 /// The number of `{}` in `format`, where `{{` and `}}` stand for braces; -1 for any other brace.
 template <class Text>
-PF_HOST_DEVICE constexpr int count_placeholders(Text format) {
+PF_DETAIL_HOST_DEVICE constexpr int count_placeholders(Text format) {
   int count = 0;
   for (int i = 0; format[i] != 0; ++i) {
     if (format[i] == '{' && format[i + 1] == '}') {

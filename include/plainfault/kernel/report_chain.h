@@ -1,34 +1,35 @@
-// PF_REPORT_0 to PF_REPORT_8 for languages without templates: a claim, a PF_PUT a value, a finish.
+// PF_REPORT_0 to PF_REPORT_8 for languages without templates: a claim, a PF_DETAIL_PUT a value, a
+// finish.
 #ifndef PLAINFAULT_KERNEL_REPORT_CHAIN_H
 #define PLAINFAULT_KERNEL_REPORT_CHAIN_H
 
 // clang-format off
-#define PF_PUT_0(to, format) pf_claim(PF_CHANNEL_OF(to), PF_SITE(format))
-#define PF_PUT_1(to, format, a) PF_PUT(to, PF_PUT_0(to, format), a)
-#define PF_PUT_2(to, format, a, b) PF_PUT(to, PF_PUT_1(to, format, a), b)
-#define PF_PUT_3(to, format, a, b, c) PF_PUT(to, PF_PUT_2(to, format, a, b), c)
-#define PF_PUT_4(to, format, a, b, c, d) PF_PUT(to, PF_PUT_3(to, format, a, b, c), d)
-#define PF_PUT_5(to, format, a, b, c, d, e) PF_PUT(to, PF_PUT_4(to, format, a, b, c, d), e)
-#define PF_PUT_6(to, format, a, b, c, d, e, f) PF_PUT(to, PF_PUT_5(to, format, a, b, c, d, e), f)
-#define PF_PUT_7(to, format, a, b, c, d, e, f, g) \
-  PF_PUT(to, PF_PUT_6(to, format, a, b, c, d, e, f), g)
-#define PF_PUT_8(to, format, a, b, c, d, e, f, g, h) \
-  PF_PUT(to, PF_PUT_7(to, format, a, b, c, d, e, f, g), h)
+#define PF_DETAIL_PUT_0(to, format) pf_claim(PF_DETAIL_CHANNEL_OF(to), PF_DETAIL_KERNEL_SITE(format))
+#define PF_DETAIL_PUT_1(to, format, a) PF_DETAIL_PUT(to, PF_DETAIL_PUT_0(to, format), a)
+#define PF_DETAIL_PUT_2(to, format, a, b) PF_DETAIL_PUT(to, PF_DETAIL_PUT_1(to, format, a), b)
+#define PF_DETAIL_PUT_3(to, format, a, b, c) PF_DETAIL_PUT(to, PF_DETAIL_PUT_2(to, format, a, b), c)
+#define PF_DETAIL_PUT_4(to, format, a, b, c, d) PF_DETAIL_PUT(to, PF_DETAIL_PUT_3(to, format, a, b, c), d)
+#define PF_DETAIL_PUT_5(to, format, a, b, c, d, e) PF_DETAIL_PUT(to, PF_DETAIL_PUT_4(to, format, a, b, c, d), e)
+#define PF_DETAIL_PUT_6(to, format, a, b, c, d, e, f) PF_DETAIL_PUT(to, PF_DETAIL_PUT_5(to, format, a, b, c, d, e), f)
+#define PF_DETAIL_PUT_7(to, format, a, b, c, d, e, f, g) \
+  PF_DETAIL_PUT(to, PF_DETAIL_PUT_6(to, format, a, b, c, d, e, f), g)
+#define PF_DETAIL_PUT_8(to, format, a, b, c, d, e, f, g, h) \
+  PF_DETAIL_PUT(to, PF_DETAIL_PUT_7(to, format, a, b, c, d, e, f, g), h)
 
-#define PF_FINISH(to, at) (PF_REPORTING != 0 ? pf_finish(PF_CHANNEL_OF(to), at) : false)
+#define PF_DETAIL_FINISH(to, at) (PF_REPORTING != 0 ? pf_finish(PF_DETAIL_CHANNEL_OF(to), at) : false)
 
-#define PF_REPORT_0(to, format) PF_FINISH(to, PF_PUT_0(to, format))
-#define PF_REPORT_1(to, format, a) PF_FINISH(to, PF_PUT_1(to, format, a))
-#define PF_REPORT_2(to, format, a, b) PF_FINISH(to, PF_PUT_2(to, format, a, b))
-#define PF_REPORT_3(to, format, a, b, c) PF_FINISH(to, PF_PUT_3(to, format, a, b, c))
-#define PF_REPORT_4(to, format, a, b, c, d) PF_FINISH(to, PF_PUT_4(to, format, a, b, c, d))
-#define PF_REPORT_5(to, format, a, b, c, d, e) PF_FINISH(to, PF_PUT_5(to, format, a, b, c, d, e))
+#define PF_REPORT_0(to, format) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_0(to, format))
+#define PF_REPORT_1(to, format, a) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_1(to, format, a))
+#define PF_REPORT_2(to, format, a, b) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_2(to, format, a, b))
+#define PF_REPORT_3(to, format, a, b, c) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_3(to, format, a, b, c))
+#define PF_REPORT_4(to, format, a, b, c, d) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_4(to, format, a, b, c, d))
+#define PF_REPORT_5(to, format, a, b, c, d, e) PF_DETAIL_FINISH(to, PF_DETAIL_PUT_5(to, format, a, b, c, d, e))
 #define PF_REPORT_6(to, format, a, b, c, d, e, f) \
-  PF_FINISH(to, PF_PUT_6(to, format, a, b, c, d, e, f))
+  PF_DETAIL_FINISH(to, PF_DETAIL_PUT_6(to, format, a, b, c, d, e, f))
 #define PF_REPORT_7(to, format, a, b, c, d, e, f, g) \
-  PF_FINISH(to, PF_PUT_7(to, format, a, b, c, d, e, f, g))
+  PF_DETAIL_FINISH(to, PF_DETAIL_PUT_7(to, format, a, b, c, d, e, f, g))
 #define PF_REPORT_8(to, format, a, b, c, d, e, f, g, h) \
-  PF_FINISH(to, PF_PUT_8(to, format, a, b, c, d, e, f, g, h))
+  PF_DETAIL_FINISH(to, PF_DETAIL_PUT_8(to, format, a, b, c, d, e, f, g, h))
 // clang-format on
 
 #endif

@@ -2,8 +2,9 @@
 // After inlining the types are constants, so each comparison is left with one of its branches.
 //
 // Besides what algorithm.h needs, a language's file defines:
-//   pf_u64, pf_i64, PF_HAS_DOUBLE, pf_site_reports(site)
-//   pf_float_bits(float); with PF_HAS_DOUBLE also pf_double_bits(double) and pf_bits_float(pf_u32)
+//   pf_u64, pf_i64, PF_DETAIL_HAS_DOUBLE, pf_site_reports(site)
+//   pf_float_bits(float); with PF_DETAIL_HAS_DOUBLE also pf_double_bits(double) and
+//   pf_bits_float(pf_u32)
 #ifndef PLAINFAULT_KERNEL_SCALAR_H
 #define PLAINFAULT_KERNEL_SCALAR_H
 
@@ -15,30 +16,30 @@
 #pragma GCC diagnostic ignored "-Wold-style-cast"
 #endif
 
-PF_BEGIN_NAMESPACE
+PF_DETAIL_BEGIN_NAMESPACE
 
 typedef struct pf_scalar_fields {
   pf_u64 bits;
   pf_u32 type;
 } pf_scalar;
 
-PF_FUNCTION pf_scalar pf_make_scalar(pf_u32 type, pf_u64 bits) {
+PF_DETAIL_FUNCTION pf_scalar pf_make_scalar(pf_u32 type, pf_u64 bits) {
   const pf_scalar scalar = {bits, type};
   return scalar;
 }
 
-PF_FUNCTION pf_u32 pf_put_scalar(pf_channel channel, pf_u32 at, pf_scalar value) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_scalar(pf_channel channel, pf_u32 at, pf_scalar value) {
   return pf_put_number(channel, at, value.type, (pf_u32)value.bits, (pf_u32)(value.bits >> 32u));
 }
 
-PF_FUNCTION pf_u32 pf_put_axis(pf_channel channel, pf_u32 at, pf_i64 size) {
+PF_DETAIL_FUNCTION pf_u32 pf_put_axis(pf_channel channel, pf_u32 at, pf_i64 size) {
   return pf_put_pair(channel, at, (pf_u32)size, (pf_u32)((pf_u64)size >> 32u));
 }
 
-PF_FUNCTION pf_scalar pf_nothing(void) { return pf_make_scalar(PF_TYPE_NONE, 0u); }
+PF_DETAIL_FUNCTION pf_scalar pf_nothing(void) { return pf_make_scalar(PF_TYPE_NONE, 0u); }
 
 // For the few values of a helper check, which always fit.
-PF_FUNCTION pf_u32 pf_store_scalar(pf_words values, pf_u32 i, pf_scalar value) {
+PF_DETAIL_FUNCTION pf_u32 pf_store_scalar(pf_words values, pf_u32 i, pf_scalar value) {
   if (value.type == PF_TYPE_NONE) return i;
   pf_store(values, i, value.type);
   pf_store(values, i + 1u, (pf_u32)value.bits);
@@ -46,11 +47,11 @@ PF_FUNCTION pf_u32 pf_store_scalar(pf_words values, pf_u32 i, pf_scalar value) {
   return i + 3u;
 }
 
-PF_FUNCTION bool pf_report_scalars(pf_channel channel, pf_site site, pf_scalar a, pf_scalar b,
-                                   pf_scalar c, pf_scalar d) {
+PF_DETAIL_FUNCTION bool pf_report_scalars(pf_channel channel, pf_site site, pf_scalar a,
+                                          pf_scalar b, pf_scalar c, pf_scalar d) {
   if (!pf_site_reports(site)) return false;
   const pf_u32 at = pf_claim(channel, site);
-  if (at == PF_NO_SLOT) return false;
+  if (at == PF_DETAIL_NO_SLOT) return false;
   pf_words values = pf_words_of(channel) + at;
   const pf_u32 half_way = pf_store_scalar(values, pf_store_scalar(values, 0u, a), b);
   pf_store_scalar(values, pf_store_scalar(values, half_way, c), d);
@@ -58,12 +59,12 @@ PF_FUNCTION bool pf_report_scalars(pf_channel channel, pf_site site, pf_scalar a
   return false;
 }
 
-PF_FUNCTION bool pf_is_negative(pf_scalar integer) {
+PF_DETAIL_FUNCTION bool pf_is_negative(pf_scalar integer) {
   return integer.type == PF_TYPE_SIGNED && (pf_i64)integer.bits < 0;
 }
 
 // What an index's bits must be below. It depends on the size alone, so a loop pays one comparison.
-PF_FUNCTION pf_u64 pf_index_limit(pf_u32 index_type, pf_scalar size) {
+PF_DETAIL_FUNCTION pf_u64 pf_index_limit(pf_u32 index_type, pf_scalar size) {
   const pf_u64 sign_bit = (pf_u64)1u << 63u;
   // A mask makes a negative size 0. Given a conditional, GCC tests the sign again in each
   // iteration.
@@ -71,23 +72,23 @@ PF_FUNCTION pf_u64 pf_index_limit(pf_u32 index_type, pf_scalar size) {
   return index_type == PF_TYPE_SIGNED && size.bits > sign_bit ? sign_bit : size.bits;
 }
 
-PF_FUNCTION bool pf_check_index(pf_channel channel, pf_site site, pf_scalar index, pf_scalar dim,
-                                pf_scalar size, pf_scalar position) {
-  if (PF_LIKELY(index.bits < pf_index_limit(index.type, size))) return true;
+PF_DETAIL_FUNCTION bool pf_check_index(pf_channel channel, pf_site site, pf_scalar index,
+                                       pf_scalar dim, pf_scalar size, pf_scalar position) {
+  if (PF_DETAIL_LIKELY(index.bits < pf_index_limit(index.type, size))) return true;
   return pf_report_scalars(channel, site, index, position, dim, size);
 }
 
-PF_FUNCTION pf_i64 pf_safe_index(pf_channel channel, pf_site site, pf_scalar index, pf_scalar dim,
-                                 pf_scalar size, pf_scalar position) {
+PF_DETAIL_FUNCTION pf_i64 pf_safe_index(pf_channel channel, pf_site site, pf_scalar index,
+                                        pf_scalar dim, pf_scalar size, pf_scalar position) {
   return pf_check_index(channel, site, index, dim, size, position) ? (pf_i64)index.bits : 0;
 }
 
 // The index counted from the front, or -1 once it is reported.
-PF_FUNCTION pf_i64 pf_wrapped_index(pf_channel channel, pf_site site, pf_i64 index, pf_scalar dim,
-                                    pf_scalar size, pf_scalar position) {
+PF_DETAIL_FUNCTION pf_i64 pf_wrapped_index(pf_channel channel, pf_site site, pf_i64 index,
+                                           pf_scalar dim, pf_scalar size, pf_scalar position) {
   const pf_u64 limit = pf_index_limit(PF_TYPE_SIGNED, size);
   const pf_u64 wrapped = (pf_u64)index + (index < 0 ? size.bits : 0u);
-  if (PF_LIKELY(wrapped < limit)) return (pf_i64)wrapped;
+  if (PF_DETAIL_LIKELY(wrapped < limit)) return (pf_i64)wrapped;
   pf_report_scalars(channel, site, pf_make_scalar(PF_TYPE_SIGNED, (pf_u64)index), position, dim,
                     size);
   return -1;
@@ -96,19 +97,19 @@ PF_FUNCTION pf_i64 pf_wrapped_index(pf_channel channel, pf_site site, pf_i64 ind
 // Floats are judged by their bits throughout: fast math lets a compiler assume that no comparison
 // meets a NaN or an infinity. A float's rank is an integer that sorts as it does, with each NaN
 // beyond an infinity.
-PF_FUNCTION pf_i64 pf_infinity_rank(pf_u32 type) {
+PF_DETAIL_FUNCTION pf_i64 pf_infinity_rank(pf_u32 type) {
   return type == PF_TYPE_FLOAT32 ? (pf_i64)0x7F800000 : (pf_i64)((pf_u64)0x7FFu << 52u);
 }
 
-PF_FUNCTION pf_i64 pf_magnitude(pf_u32 type, pf_u64 bits) {
+PF_DETAIL_FUNCTION pf_i64 pf_magnitude(pf_u32 type, pf_u64 bits) {
   return (pf_i64)(bits & (type == PF_TYPE_FLOAT32 ? (pf_u64)0x7FFFFFFFu : ~(pf_u64)0u >> 1u));
 }
 
 // The bits of `value` once it is converted to the float type `type`.
-PF_FUNCTION pf_u64 pf_converted_bits(pf_scalar value, pf_u32 type) {
+PF_DETAIL_FUNCTION pf_u64 pf_converted_bits(pf_scalar value, pf_u32 type) {
   const bool is_signed = value.type == PF_TYPE_SIGNED;
   if (value.type == type) return value.bits;
-#if PF_HAS_DOUBLE
+#if PF_DETAIL_HAS_DOUBLE
   if (value.type == PF_TYPE_FLOAT32) return pf_double_bits(pf_bits_float((pf_u32)value.bits));
   if (type == PF_TYPE_FLOAT64) {
     return pf_double_bits(is_signed ? (double)(pf_i64)value.bits : (double)value.bits);
@@ -117,34 +118,35 @@ PF_FUNCTION pf_u64 pf_converted_bits(pf_scalar value, pf_u32 type) {
   return pf_float_bits(is_signed ? (float)(pf_i64)value.bits : (float)value.bits);
 }
 
-PF_FUNCTION pf_i64 pf_float_rank(pf_scalar value, pf_u32 type) {
+PF_DETAIL_FUNCTION pf_i64 pf_float_rank(pf_scalar value, pf_u32 type) {
   const pf_u64 bits = pf_converted_bits(value, type);
   const pf_i64 magnitude = pf_magnitude(type, bits);
   return (pf_u64)magnitude == bits ? magnitude : -magnitude;
 }
 
-PF_FUNCTION bool pf_floats_ascend(pf_scalar low, pf_scalar value, pf_scalar high, pf_u32 type) {
+PF_DETAIL_FUNCTION bool pf_floats_ascend(pf_scalar low, pf_scalar value, pf_scalar high,
+                                         pf_u32 type) {
   const pf_i64 from = pf_float_rank(low, type);
   const pf_i64 to = pf_float_rank(high, type);
   if (from < -pf_infinity_rank(type) || to > pf_infinity_rank(type)) return false;
   // Floats from +0 up sort as their bits do, so the usual range takes one comparison a value.
   if (0 <= from && from <= to &&
-      PF_LIKELY(pf_converted_bits(value, type) - (pf_u64)from <= (pf_u64)(to - from))) {
+      PF_DETAIL_LIKELY(pf_converted_bits(value, type) - (pf_u64)from <= (pf_u64)(to - from))) {
     return true;
   }
   const pf_i64 rank = pf_float_rank(value, type);
   return from <= rank && rank <= to;
 }
 
-PF_FUNCTION bool pf_integer_at_most(pf_scalar a, pf_scalar b) {
+PF_DETAIL_FUNCTION bool pf_integer_at_most(pf_scalar a, pf_scalar b) {
   return pf_is_negative(a) == pf_is_negative(b) ? a.bits <= b.bits : pf_is_negative(a);
 }
 
-PF_FUNCTION bool pf_any_is(pf_u32 type, pf_scalar a, pf_scalar b, pf_scalar c) {
+PF_DETAIL_FUNCTION bool pf_any_is(pf_u32 type, pf_scalar a, pf_scalar b, pf_scalar c) {
   return a.type == type || b.type == type || c.type == type;
 }
 
-PF_FUNCTION bool pf_in_range(pf_scalar value, pf_scalar low, pf_scalar high) {
+PF_DETAIL_FUNCTION bool pf_in_range(pf_scalar value, pf_scalar low, pf_scalar high) {
   if (pf_any_is(PF_TYPE_FLOAT64, value, low, high)) {
     return pf_floats_ascend(low, value, high, PF_TYPE_FLOAT64);
   }
@@ -156,27 +158,28 @@ PF_FUNCTION bool pf_in_range(pf_scalar value, pf_scalar low, pf_scalar high) {
 
 // A float that was compared with doubles is shown as one. Otherwise 0.1f, which is above 0.1, would
 // read as "0.1 is outside the range [0, 0.1]".
-PF_FUNCTION pf_scalar pf_as_compared(pf_scalar value, bool with_doubles) {
+PF_DETAIL_FUNCTION pf_scalar pf_as_compared(pf_scalar value, bool with_doubles) {
   if (!with_doubles || value.type != PF_TYPE_FLOAT32) return value;
   return pf_make_scalar(PF_TYPE_FLOAT64, pf_converted_bits(value, PF_TYPE_FLOAT64));
 }
 
-PF_FUNCTION bool pf_check_range(pf_channel channel, pf_site site, pf_scalar value, pf_scalar low,
-                                pf_scalar high) {
-  if (PF_LIKELY(pf_in_range(value, low, high))) return true;
+PF_DETAIL_FUNCTION bool pf_check_range(pf_channel channel, pf_site site, pf_scalar value,
+                                       pf_scalar low, pf_scalar high) {
+  if (PF_DETAIL_LIKELY(pf_in_range(value, low, high))) return true;
   const bool doubles = pf_any_is(PF_TYPE_FLOAT64, value, low, high);
   return pf_report_scalars(channel, site, pf_as_compared(value, doubles),
                            pf_as_compared(low, doubles), pf_as_compared(high, doubles),
                            pf_nothing());
 }
 
-PF_FUNCTION bool pf_check_finite(pf_channel channel, pf_site site, pf_scalar value) {
+PF_DETAIL_FUNCTION bool pf_check_finite(pf_channel channel, pf_site site, pf_scalar value) {
   if (value.type != PF_TYPE_FLOAT32 && value.type != PF_TYPE_FLOAT64) return true;
-  if (PF_LIKELY(pf_magnitude(value.type, value.bits) < pf_infinity_rank(value.type))) return true;
+  if (PF_DETAIL_LIKELY(pf_magnitude(value.type, value.bits) < pf_infinity_rank(value.type)))
+    return true;
   return pf_report_scalars(channel, site, value, pf_nothing(), pf_nothing(), pf_nothing());
 }
 
-PF_END_NAMESPACE
+PF_DETAIL_END_NAMESPACE
 
 #if defined(__cplusplus) && defined(__GNUC__)
 #pragma GCC diagnostic pop

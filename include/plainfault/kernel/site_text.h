@@ -2,11 +2,11 @@
 #ifndef PLAINFAULT_KERNEL_SITE_TEXT_H
 #define PLAINFAULT_KERNEL_SITE_TEXT_H
 
-#define PF_QUOTE(tokens) PF_QUOTE_EXPANDED(tokens)
-#define PF_QUOTE_EXPANDED(tokens) #tokens
+#define PF_DETAIL_QUOTE(tokens) PF_DETAIL_QUOTE_EXPANDED(tokens)
+#define PF_DETAIL_QUOTE_EXPANDED(tokens) #tokens
 
 // The counter keeps two checks on one line apart: a compiler stores equal literals once.
-#define PF_SITE_TEXT(format) \
-  PF_QUOTE(__LINE__) "." PF_QUOTE(__COUNTER__) "\037" __FILE__ "\037" format
+#define PF_DETAIL_SITE_TEXT(format) \
+  PF_DETAIL_QUOTE(__LINE__) "." PF_DETAIL_QUOTE(__COUNTER__) "\037" __FILE__ "\037" format
 
 #endif

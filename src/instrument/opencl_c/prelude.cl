@@ -8,12 +8,12 @@
 #define PFB_STATIC
 #endif
 
-#define PF_BEGIN_NAMESPACE
-#define PF_END_NAMESPACE
-#define PF_FUNCTION PFB_STATIC __attribute__((always_inline))
-#define PF_COLD_FUNCTION PFB_STATIC __attribute__((noinline))
-#define PF_CLAIM_FUNCTION PF_FUNCTION
-#define PF_LIKELY(condition) __builtin_expect((condition) != 0, 1)
+#define PF_DETAIL_BEGIN_NAMESPACE
+#define PF_DETAIL_END_NAMESPACE
+#define PF_DETAIL_FUNCTION PFB_STATIC __attribute__((always_inline))
+#define PF_DETAIL_COLD_FUNCTION PFB_STATIC __attribute__((noinline))
+#define PF_DETAIL_CLAIM_FUNCTION PF_DETAIL_FUNCTION
+#define PF_DETAIL_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 
 #include "../../../include/plainfault/kernel/opencl_words.h"
 
@@ -31,16 +31,16 @@ typedef struct {
 
 __constant char pf_format[] = "0.0\037\037{} {} {}";
 
-PF_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }
-PF_FUNCTION uint pf_tag(pf_channel channel) { return channel.tag; }
-PF_FUNCTION uint pf_thread_order(pf_channel channel) { return channel.order; }
-PF_FUNCTION uint pf_thread_word(pf_channel channel, uint k) { return channel.thread[k]; }
-PF_FUNCTION uint pf_site_low(pf_site site) { return (uint)site; }
-PF_FUNCTION uint pf_site_high(pf_site site) { return (uint)(site >> 32); }
-PF_FUNCTION pf_text pf_site_text(pf_site site) { return 0; }
+PF_DETAIL_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }
+PF_DETAIL_FUNCTION uint pf_tag(pf_channel channel) { return channel.tag; }
+PF_DETAIL_FUNCTION uint pf_thread_order(pf_channel channel) { return channel.order; }
+PF_DETAIL_FUNCTION uint pf_thread_word(pf_channel channel, uint k) { return channel.thread[k]; }
+PF_DETAIL_FUNCTION uint pf_site_low(pf_site site) { return (uint)site; }
+PF_DETAIL_FUNCTION uint pf_site_high(pf_site site) { return (uint)(site >> 32); }
+PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return 0; }
 // In place of a function's name, the site in 16 hexadecimal digits.
-PF_FUNCTION pf_text pf_site_function(pf_site site) { return site; }
-PF_FUNCTION uint pf_text_byte(pf_text text, uint i) {
+PF_DETAIL_FUNCTION pf_text pf_site_function(pf_site site) { return site; }
+PF_DETAIL_FUNCTION uint pf_text_byte(pf_text text, uint i) {
   if (text == 0) return (uint)pf_format[i];
   const uint digit = (uint)(text >> (60u - 4u * i)) & 15u;
   return i >= 16u ? 0u : digit + (digit < 10u ? '0' : 'a' - 10);
@@ -61,7 +61,7 @@ typedef struct {
   uint id;
 } pfb_object;
 
-PF_FUNCTION pfb_object pfb_make(ulong base, ulong size, uint id) {
+PF_DETAIL_FUNCTION pfb_object pfb_make(ulong base, ulong size, uint id) {
   const pfb_object object = {base, size, id};
   return object;
 }
@@ -103,30 +103,31 @@ typedef struct {
 typedef __private pfb_state* pfb_context;
 
 // It takes no struct and asks for no work-item's id: PoCL would inline it into every check.
-PF_COLD_FUNCTION void pfb_report(__global uint* words, uint tag, pf_site site, ulong offset,
-                                 ulong bytes, ulong size, ulong order, ulong x, uint y, uint z) {
+PF_DETAIL_COLD_FUNCTION void pfb_report(__global uint* words, uint tag, pf_site site, ulong offset,
+                                        ulong bytes, ulong size, ulong order, ulong x, uint y,
+                                        uint z) {
   const pf_channel channel = {words, tag, order < PF_LAST_ORDER ? (uint)order : PF_LAST_ORDER,
                               (uint4)((uint)x, (uint)(x >> 32), y, z)};
   uint at = pf_claim(channel, site);
-  if (at == PF_NO_SLOT) return;
+  if (at == PF_DETAIL_NO_SLOT) return;
   at = pf_put_number(channel, at, PF_TYPE_SIGNED, (uint)offset, (uint)(offset >> 32));
   at = pf_put_number(channel, at, PF_TYPE_UNSIGNED, (uint)bytes, (uint)(bytes >> 32));
   at = pf_put_number(channel, at, PF_TYPE_UNSIGNED, (uint)size, (uint)(size >> 32));
   pf_finish(channel, at);
 }
 
-PF_FUNCTION bool pfb_inside(pfb_object object, ulong address, ulong bytes) {
+PF_DETAIL_FUNCTION bool pfb_inside(pfb_object object, ulong address, ulong bytes) {
   return address - object.base < (object.size >= bytes ? object.size - bytes + 1 : 0);
 }
 
 // Narrow pointers wrap, as AMD's local ones do. The offset is then the one nearest to the object.
-PF_FUNCTION ulong pfb_offset(pfb_object object, ulong address, uint pointer_size) {
+PF_DETAIL_FUNCTION ulong pfb_offset(pfb_object object, ulong address, uint pointer_size) {
   const ulong offset = address - object.base, middle = object.size / 2;
   return pointer_size == 4 ? middle + (ulong)(int)(offset - middle) : offset;
 }
 
-PF_FUNCTION void pfb_report_here(pfb_context context, pf_site site, ulong offset, ulong bytes,
-                                 ulong size) {
+PF_DETAIL_FUNCTION void pfb_report_here(pfb_context context, pf_site site, ulong offset,
+                                        ulong bytes, ulong size) {
   const ulong x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);
   const ulong row = (z - get_global_offset(2)) * get_global_size(1) + y - get_global_offset(1);
   pfb_report(context->words, context->tag, site, offset, bytes, size,
@@ -134,8 +135,8 @@ PF_FUNCTION void pfb_report_here(pfb_context context, pf_site site, ulong offset
 }
 
 #if PFB_PENDING
-PF_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset, ulong bytes,
-                          ulong size) {
+PF_DETAIL_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset, ulong bytes,
+                                 ulong size) {
   __private pfb_pending* entry = context->pending + (uint)site % PFB_PENDING;
   if (entry->count == 0) {
     const pfb_pending first = {site, offset, bytes, size, 1};
@@ -148,7 +149,7 @@ PF_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset, ulong
   }
 }
 
-PF_FUNCTION void pfb_report_pending(pfb_context context) {
+PF_DETAIL_FUNCTION void pfb_report_pending(pfb_context context) {
   for (uint i = 0; i < PFB_PENDING; ++i) {
     const pfb_pending entry = context->pending[i];
     if (entry.count == 0) continue;
@@ -163,35 +164,35 @@ PF_FUNCTION void pfb_report_pending(pfb_context context) {
 #define pfb_fail pfb_report_here
 #endif
 
-PF_FUNCTION bool pfb_check(pfb_context context, uint site, pfb_object object, ulong address,
-                           ulong bytes, uint pointer_size) {
-  if (PF_LIKELY(pfb_inside(object, address, bytes))) return true;
+PF_DETAIL_FUNCTION bool pfb_check(pfb_context context, uint site, pfb_object object, ulong address,
+                                  ulong bytes, uint pointer_size) {
+  if (PF_DETAIL_LIKELY(pfb_inside(object, address, bytes))) return true;
   pfb_fail(context, (ulong)object.id << 32 | site, pfb_offset(object, address, pointer_size), bytes,
            object.size);
   return false;
 }
 
 // The two halves of placement() in exchange.hpp.
-PF_FUNCTION pfb_object pfb_argument(ulong address, ulong size, ulong placement) {
+PF_DETAIL_FUNCTION pfb_object pfb_argument(ulong address, ulong size, ulong placement) {
   return pfb_make(address - (ulong)((long)placement >> 20), size, (uint)placement & 0xFFFFFu);
 }
-PF_FUNCTION ulong pfb_placement(pfb_object object, ulong address) {
+PF_DETAIL_FUNCTION ulong pfb_placement(pfb_object object, ulong address) {
   return (address - object.base) << 20 | object.id;
 }
 
-PF_FUNCTION bool pfb_leads_group(void) {
+PF_DETAIL_FUNCTION bool pfb_leads_group(void) {
   return (get_local_id(0) | get_local_id(1) | get_local_id(2)) == 0;
 }
 
 // The bytes from the first of `count` elements to the last. No object is as large as the cap.
-PF_FUNCTION ulong pfb_span(ulong count, ulong stride, ulong size) {
+PF_DETAIL_FUNCTION ulong pfb_span(ulong count, ulong stride, ulong size) {
   const ulong cap = 1ul << 48;
   if (mul_hi(count - 1, stride) != 0 || (count - 1) * stride >= cap) return cap;
   return ((count - 1) * stride + 1) * size;
 }
 
-PF_COLD_FUNCTION bool pfb_note(__private pfb_kept* kept, ulong base, ulong size, uint id,
-                               ulong address) {
+PF_DETAIL_COLD_FUNCTION bool pfb_note(__private pfb_kept* kept, ulong base, ulong size, uint id,
+                                      ulong address) {
   uint i = 0;
   while (i < kept->count &&
          (kept->entries[i].object.base != base || kept->entries[i].object.size != size ||
@@ -207,7 +208,7 @@ PF_COLD_FUNCTION bool pfb_note(__private pfb_kept* kept, ulong base, ulong size,
   return true;
 }
 
-PF_FUNCTION void pfb_keep(pfb_context context, pfb_object object, ulong address) {
+PF_DETAIL_FUNCTION void pfb_keep(pfb_context context, pfb_object object, ulong address) {
   if (pfb_note(context->kept, object.base, object.size, object.id, address)) return;
   context->kept->overflowed = true;
   pfb_check(context, PFB_LOST_POINTER, PFB_NULL, 0, 1, 8);
@@ -215,7 +216,7 @@ PF_FUNCTION void pfb_keep(pfb_context context, pfb_object object, ulong address)
 
 // The true object is always among those that match. If several do, as with the end of one buffer
 // and the start of the next, the pointer is given all of them: never a false report.
-PF_FUNCTION pfb_object pfb_recall(pfb_context context, ulong address) {
+PF_DETAIL_FUNCTION pfb_object pfb_recall(pfb_context context, ulong address) {
   pfb_object found = address == 0 ? PFB_NULL : PFB_UNKNOWN;
   bool any = false;
   for (uint i = 0; i < context->kept->count; ++i) {

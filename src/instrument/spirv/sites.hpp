@@ -7,7 +7,8 @@
 
 namespace plainfault::spirv {
 
-/// One check, as PF_SITE in kernel/glsl_channel.h left it. The pointers are into the module.
+/// One check, as PF_DETAIL_KERNEL_SITE in kernel/glsl_channel.h left it. The pointers are into the
+/// module.
 struct Site {
   std::string function;
   std::string file;
