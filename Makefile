@@ -1,5 +1,6 @@
 # Thin wrappers over the CMake presets. Pass options as CMAKE_FLAGS="-DPLAINFAULT_WERROR=ON".
 CMAKE_FLAGS ?=
+CTEST ?= ctest
 
 .PHONY: all demo test test-all lint bench gpu-kit deb clean
 .NOTPARALLEL:
@@ -16,26 +17,27 @@ test:
 	@scripts/setup build test
 	cmake --preset test $(CMAKE_FLAGS)
 	cmake --build --preset default
-	ctest --preset default
+	$(CTEST) --preset default
 
 test-all:
-	@scripts/setup build test all kit
-	for preset in asan tsan; do \
-	  cmake --preset $$preset $(CMAKE_FLAGS) && cmake --build --preset $$preset && \
-	  ctest --preset $$preset || exit 1; \
-	done
+	@scripts/setup build test format all kit
 	cmake --preset all $(CMAKE_FLAGS)
 	cmake --build --preset default
-	ctest --preset default
+	status=0; \
+	for preset in asan tsan; do \
+	  cmake --preset $$preset $(CMAKE_FLAGS) && cmake --build --preset $$preset && \
+	  $(CTEST) --preset $$preset || status=1; \
+	done; \
+	$(CTEST) --preset default && exit $$status
 
 lint:
-	@scripts/setup build test all
+	@scripts/setup build test format all
 	cmake --preset all $(CMAKE_FLAGS)
 	cmake --build --preset default
 	scripts/lint
 
 bench:
-	@scripts/setup build test all
+	@scripts/setup build test format all
 	cmake --preset bench $(CMAKE_FLAGS)
 	cmake --build --preset default
 	for program in build/bench/bin/*; do \

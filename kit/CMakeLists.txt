@@ -61,21 +61,11 @@ install(PROGRAMS check DESTINATION . ${in_kit})
 install(FILES "${PROJECT_SOURCE_DIR}/LICENSE" "${PROJECT_SOURCE_DIR}/docs/gpu-kit.md"
         DESTINATION . ${in_kit})
 
-# A build has bindings for one version of Python, so the kit's get a build of their own.
-set(bindings "${CMAKE_CURRENT_BINARY_DIR}/bindings")
+set(bindings "${CMAKE_CURRENT_BINARY_DIR}/python_bindings")
 if(EXISTS "${PLAINFAULT_KIT_PYTHON}")
-  include(ExternalProject)
-  ExternalProject_Add(gpu_kit_bindings
-    SOURCE_DIR "${PROJECT_SOURCE_DIR}"
-    BINARY_DIR "${bindings}"
-    CMAKE_ARGS "-DPLAINFAULT_PYTHON=${PLAINFAULT_KIT_PYTHON}" -DPLAINFAULT_PYTHON_PACKAGE=ON
-               -DPLAINFAULT_OPTIONAL=OFF -DPLAINFAULT_RECORD=AUTO -DPLAINFAULT_TOOLS=OFF
-               -DPLAINFAULT_EXAMPLES=OFF "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}"
-               "-DCMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}"
-    BUILD_COMMAND "${CMAKE_COMMAND}" --build . --target plainfault_python
-    INSTALL_COMMAND ""
-    BUILD_ALWAYS ON
-    EXCLUDE_FROM_ALL ON)
+  include("${PROJECT_SOURCE_DIR}/cmake/other_python.cmake")
+  plainfault_other_python(gpu_kit_bindings PYTHON "${PLAINFAULT_KIT_PYTHON}" FOLDER "${bindings}"
+                          WITH record)
   add_dependencies(gpu_kit gpu_kit_bindings)
 else()
   message(STATUS "plainfault: the GPU kit will lack Python bindings, since "

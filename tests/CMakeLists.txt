@@ -28,8 +28,16 @@ function(plainfault_test name)
 endfunction()
 
 plainfault_add_folders(allocator_conformance conformance arena backend core docs fault firmware fuzz
-                       input kernel layering memory package python record samples soak)
+                       input kernel memory package python record samples soak)
 if(PLAINFAULT_TOOLS)
   plainfault_add_folders(cli instrument page tokens watch drivers)
 endif()
 plainfault_add_folders(bench kit)
+# These run no compiled code, so a sanitizer's build would only repeat them.
+if(NOT PLAINFAULT_SANITIZED)
+  plainfault_add_folders(layering)
+  if(UNIX)
+    plainfault_add_folders(ci)
+  endif()
+endif()
+plainfault_add_folders(order)

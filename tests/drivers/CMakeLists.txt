@@ -25,7 +25,7 @@ function(driver_script driver file)
   cmake_path(ABSOLUTE_PATH file)
   cmake_path(GET file STEM name)
   string(REGEX REPLACE "_test$" "" name "${name}")
-  driver_test(${driver} ${name} "${Python3_EXECUTABLE}" -B "${file}")
+  driver_test(${driver} ${name} "${Python3_EXECUTABLE}" -B "${file}" -v)
 endfunction()
 
 add_library(lifetimes_layer MODULE lifetimes_layer.cpp)

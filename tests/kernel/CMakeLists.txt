@@ -38,6 +38,8 @@ if(PLAINFAULT_OPENCL_CLANG)
                      "${CMAKE_CURRENT_SOURCE_DIR}/half.cl")
     set_tests_properties(kernel.OpenclHalfCanBeCheckedAndShown/strict_${strict} PROPERTIES LABELS kernel)
   endforeach()
+else()
+  message(STATUS "plainfault: leaving out the test of OpenCL's half, since Clang was not found")
 endif()
 
 if(TARGET plainfault_rewriter)

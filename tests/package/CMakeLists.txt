@@ -26,7 +26,8 @@ endif()
 list(JOIN features "," features)
 
 set(variables "BUILD=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}" "FEATURES=${features}"
-              "CMAKE_GENERATOR=${CMAKE_GENERATOR}")
+              "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WERROR=${PLAINFAULT_WERROR}"
+              "LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
 if(TARGET plainfault::cuda)
   find_package(CUDAToolkit QUIET)
   list(APPEND variables "CUDA_VERSION=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"
@@ -40,7 +41,7 @@ endif()
 function(package_test name)
   string(JOIN . test package ${ARGV})
   add_test(NAME ${test}
-           COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py" ${ARGN})
+           COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py" -v ${ARGN})
   set_tests_properties(${test} PROPERTIES
     LABELS package TIMEOUT 1200 SKIP_RETURN_CODE 77 ENVIRONMENT "${variables}")
 endfunction()
@@ -59,7 +60,6 @@ if(PLAINFAULT_HEAVY_TESTS)
   package_test(subproject BareMetal)
   package_test(subproject Libraries)
   package_test(vendored Compilers)
-  set_tests_properties(package.pip.Whole package.subproject.Libraries PROPERTIES PROCESSORS 2)
 endif()
 
 # In one source file, a call could pick another file's overload and still compile. So the library's

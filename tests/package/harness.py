@@ -14,6 +14,12 @@ BUILD = Path(os.environ["BUILD"])
 CMAKE = os.environ["CMAKE"]
 # The libraries in this build, and "run", "bounds" and "spirv" for what its command can do.
 FEATURES = set(os.environ["FEATURES"].split(","))
+# With these, and its build folder in build/, a copy of the sources is compiled by the same commands
+# as this build. If that used ccache, the copy's objects are then already in the cache.
+AS_THIS_BUILD = [
+    f"CMAKE_CXX_COMPILER_LAUNCHER={os.environ['LAUNCHER']}",
+    f"PLAINFAULT_WERROR={os.environ['WERROR']}",
+]
 
 SHAPE_ERROR = (
     "error: square: cannot multiply x (2, 3) by x (2, 3): "
@@ -82,6 +88,11 @@ class Scratch(unittest.TestCase):
         self.addCleanup(scratch.cleanup)
         self.folder = Path(scratch.name).resolve()
         self.wrapper = []
+        self.environment = {
+            **os.environ,
+            "XDG_CACHE_HOME": str(self.folder / "cache"),
+            "CCACHE_BASEDIR": str(self.folder),
+        }
 
     def hide_the_checkout(self):
         """From here on, where that is allowed. hidden_test.py is skipped where it is not."""
@@ -91,7 +102,7 @@ class Scratch(unittest.TestCase):
         done = subprocess.run(
             [*self.wrapper, *command],
             cwd=self.folder,
-            env={**os.environ, "XDG_CACHE_HOME": str(self.folder / "cache")},
+            env=self.environment,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             encoding="utf-8",
@@ -99,8 +110,8 @@ class Scratch(unittest.TestCase):
         self.assertEqual(done.returncode, status, f"{command}\n{done.stdout}")
         return done.stdout
 
-    def build(self, project, *options):
-        out = project.with_name(f"{project.name} build")
+    def build(self, project, *options, out=None):
+        out = out or project.with_name(f"{project.name} build")
         self.output_of(CMAKE, "-S", project, "-B", out, *options)
         self.output_of(CMAKE, "--build", out, "--parallel", "2")
         return out

@@ -4,7 +4,7 @@ import shutil
 import sys
 import unittest
 
-from harness import CHECKOUT, FEATURES, Scratch, copy_sources
+from harness import AS_THIS_BUILD, CHECKOUT, FEATURES, Scratch, copy_sources
 from prefix import Prefix
 
 PRINTED = """\
@@ -17,6 +17,14 @@ index 100 at position 2 is out of bounds for dimension 0 with size 100
 
 
 class Pip(Scratch):
+    def setUp(self):
+        super().setUp()
+        self.environment |= {
+            "SKBUILD_BUILD_DIR": "build",
+            "SKBUILD_CMAKE_DEFINE": ";".join(AS_THIS_BUILD),
+            "TMPDIR": str(self.folder),  # pip clones a repository there.
+        }
+
     def sources(self):
         folder = copy_sources(self.folder / "source")
         shutil.copytree(CHECKOUT / "python", folder / "python")

@@ -36,14 +36,14 @@ class Setup(Scratch):
         (self.folder / "bin" / name).write_text(f"#!/bin/sh\n{script}\n")
         (self.folder / "bin" / name).chmod(0o755)
 
-    def run_setup(self, tier="build"):
+    def run_setup(self, tier="build", options=()):
         user = None
         if os.geteuid() == 0:
             user = NOBODY
             for path in self.folder, *self.folder.rglob("*"):
                 os.chown(path, user, -1, follow_symlinks=False)
         done = subprocess.run(
-            [self.folder / "scripts/setup", tier],
+            [self.folder / "scripts/setup", *options, tier],
             cwd=self.folder,
             env={"PATH": str(self.folder / "bin")},
             user=user,
@@ -69,14 +69,24 @@ class Setup(Scratch):
         )
         self.assertEqual(self.run_setup(), (0, said + GOING_ON))
         self.assertEqual(self.run_setup(), (0, GOING_ON))
+        self.assertEqual(self.run_setup(options=["--strict"]), (1, GOING_ON))
 
     def test_nothing_is_said_or_asked_for_when_all_is_installed(self):
         (self.folder / "installed").write_text("clang-14\ncmake\ng++\n")
         self.assertEqual(self.run_setup(), (0, ""))
+        self.assertEqual(self.run_setup(options=["--strict"]), (0, ""))
 
     def test_failed_installation_stops_the_build(self):
         self.stand_in("sudo", "exit 100")
         self.assertEqual(self.run_setup(), (100, "setup: installing clang-14 cmake\n"))
+
+    def test_environment_that_cannot_be_made_fails(self):
+        (self.folder / "installed").write_text("clang-14\ncmake\ng++\n")
+        (self.folder / "scripts/packages/build/base.pip").write_text("numpy\n")
+        for name in "cat", "cmp":
+            (self.folder / "bin" / name).symlink_to(shutil.which(name))
+        self.stand_in("python3", "echo there is no venv; exit 3")
+        self.assertEqual(self.run_setup(), (1, "setup: installing build/venv\nthere is no venv\n"))
 
     def test_another_system_gets_the_list(self):
         (self.folder / "bin/dpkg-query").unlink()
@@ -87,7 +97,10 @@ class Setup(Scratch):
         self.assertEqual(self.run_setup(), (0, said))
 
     def test_unknown_tier_is_refused(self):
-        said = 'setup: there is no tier "tests": choose from build, test, all, kit and deb\n'
+        said = (
+            'setup: there is no tier "tests": '
+            "choose from build, test, format, all, kit, deb and ci\n"
+        )
         self.assertEqual(self.run_setup("tests"), (2, said))
 
 

@@ -3,7 +3,7 @@
 import shutil
 import unittest
 
-from harness import CHECKOUT, CMAKE, FEATURES, HERE, copy_sources
+from harness import AS_THIS_BUILD, CHECKOUT, CMAKE, FEATURES, HERE, copy_sources
 from prefix import Prefix
 
 CORTEX_M4 = [
@@ -107,18 +107,21 @@ class Libraries(Subproject):
         super().setUp()
         self.parts = [part for part in ("plainfault", "opencl") if part in FEATURES]
         self.options = f"-DPARTS={';'.join(self.parts)}", "-DCMAKE_CXX_STANDARD=11"
-        self.hide_the_checkout()
 
-    def test_added_project_builds_only_what_is_linked_and_does_every_job(self):
-        out = self.build(*self.added(), *self.options)
+    def test_fetched_project_builds_only_what_is_linked_and_does_every_job(self):
+        self.hide_the_checkout()
+        out = self.build(*self.fetched(), *self.options)
         self.assertEqual(list(out.rglob("libplainfault_vulkan.*")), [])
         prefix, files = self.install_and_delete_the_rest(out)
         self.assertEqual(files, sorted(f"bin/uses_{part}" for part in self.parts))
         self.expect_reports(prefix / "bin", self.parts)
 
-    def test_fetched_project_with_shared_libraries_and_the_command_does_every_job(self):
-        whole = "-DBUILD_SHARED_LIBS=ON", "-DPLAINFAULT_TOOLS=ON", "-DPLAINFAULT_INSTALL=ON"
-        out = self.build(*self.fetched(), *self.options, *whole)
+    def test_added_project_with_shared_libraries_and_the_command_does_every_job(self):
+        whole = "BUILD_SHARED_LIBS=ON", "PLAINFAULT_TOOLS=ON", "PLAINFAULT_INSTALL=ON"
+        options = [f"-D{each}" for each in (*whole, *AS_THIS_BUILD, "CMAKE_BUILD_TYPE=Release")]
+        [project] = self.added()
+        out = self.build(project, *self.options, *options, out=project / "plainfault/build")
+        self.hide_the_checkout()
         self.expect_reports(out, self.parts)
         prefix, _ = self.install_and_delete_the_rest(out)
         self.assertTrue(list(prefix.rglob("libplainfault.so")))

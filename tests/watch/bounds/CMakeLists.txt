@@ -7,7 +7,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 # bounds_test(NAME [VARIABLE=VALUE...]) runs NAME_test.py.
 function(bounds_test name)
-  add_test(NAME bounds.${name} COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py")
+  add_test(NAME bounds.${name} COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/${name}_test.py" -v)
   set(variables "PLAINFAULT=$<TARGET_FILE:plainfault_cli>" "BUILD=${PROJECT_BINARY_DIR}"
                 "DRIVER_CACHE=${CMAKE_CURRENT_BINARY_DIR}/driver-cache" ${ARGN})
   set_tests_properties(bounds.${name} PROPERTIES LABELS bounds TIMEOUT 900 ENVIRONMENT "${variables}")

@@ -1,0 +1,16 @@
+# In a new build folder CTest knows no times, and could start a long test last while the other cores
+# wait. It starts the highest COST first, and ignores a name that this build does not have.
+set_tests_properties(
+  package.pip.Whole package.subproject.Libraries package.vendored.Compilers python.torch
+  PROPERTIES COST 300)
+
+set(long
+  bounds.generated bounds.language bounds.libraries bounds.programs bounds.reports
+  docs.CommandsPrintWhatIsShown drivers.pocl.compilers package.deb package.installed
+  package.pip.Bare page.browser run.real_programs)
+foreach(driver rusticl intel)
+  foreach(suite conformance generated language programs reports)
+    list(APPEND long drivers.${driver}.${suite})
+  endforeach()
+endforeach()
+set_tests_properties(${long} PROPERTIES COST 100)
