@@ -24,6 +24,15 @@ function(docs_script name python script)
     "PYTHONPATH=${PROJECT_BINARY_DIR}/python;XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/cache")
 endfunction()
 
+find_program(PLAINFAULT_CTAGS ctags-universal)
+if(NOT PLAINFAULT_CTAGS)
+  message(STATUS "plainfault: leaving out the checks of the manual, since Universal Ctags was not "
+                 "found (Debian: universal-ctags)")
+  return()
+endif()
+
+docs_script(EachPublicNameIsOnAPage "${Python3_EXECUTABLE}" undocumented.py)
+docs_script(UndocumentedNamesAreFound "${Python3_EXECUTABLE}" undocumented_test.py)
 docs_script(CheckerNamesEachMistake "${Python3_EXECUTABLE}" check_test.py)
 docs_script(LinksAndExcerptsHold "${Python3_EXECUTABLE}" check.py)
 

@@ -14,6 +14,16 @@ SOURCE = """int main() {
   last();
 }
 """
+HEADER = """// PF_TRY, pf
+namespace plainfault {
+struct Base { int inherited; };
+class Ledger : public Base { public: void totals(); struct Options { int clock; }; };
+using Book = Ledger;
+inline namespace PF_DETAIL_LEVEL { int broadcast(); }
+}
+namespace plainfault::cpu { class Stream { public: void synchronize(); }; }
+"""
+STUB = "class Ledger:\n    def totals(self): ...\n"
 
 
 def block(marker, text, language=""):
@@ -26,7 +36,10 @@ class Checker(unittest.TestCase):
             Path(root, "README.md").write_text(page)
             Path(root, "x.c").write_text(SOURCE)
             Path(root, "src").mkdir()
-            Path(root, "src/y.hpp").write_text("namespace pf { struct Ledger; }  // PF_TRY")
+            Path(root, "src/y.hpp").write_text(HEADER)
+            Path(root, "src/CMakeLists.txt").write_text("plainfault_library(record)")
+            Path(root, "python/plainfault").mkdir(parents=True)
+            Path(root, "python/plainfault/_core.pyi").write_text(STUB)
             if figures:
                 Path(root, "docs").mkdir()
                 Path(root, "docs/figures.md").write_text(figures)
@@ -40,6 +53,9 @@ class Checker(unittest.TestCase):
         page = [
             "# The `--x` option\n[here](#the---x-option), [there](x.c) and `a[i](b)`\n",
             "`PF_TRY(x)`, `pf::Ledger`, `std::other` and `src/y.hpp`\n",
+            "`Ledger::totals()`, `Ledger::Options::clock`, `Ledger::inherited`, `Book::totals`\n",
+            "`pf::broadcast`, `pf::cpu::Stream::synchronize`, `plainfault::record`\n",
+            "`plainfault.Ledger.totals`\n",
             block("in x.c", "first();\n// ...\nlast();", "c"),
             block("expected by x.c", 'error: a "long" line\n  at       x.c:...'),
             block("run", "echo 7 >seven", "sh"),
@@ -65,6 +81,11 @@ class Checker(unittest.TestCase):
             ("# One\n[a](#two)", "2: README.md has no heading #two"),
             ("`PF_TRIED(x)`", "1: no source file has PF_TRIED"),
             ("a\n`pf::Ledger::gone()`", "2: no source file has pf::Ledger::gone"),
+            ("`Ledger::synchronize`", "1: Ledger has no member synchronize"),
+            ("`Ledger::clock`", "1: Ledger has no member clock"),
+            ("`pf::Stream`", "1: plainfault has no member Stream"),
+            ("`cpu::Ledger::totals`", "1: cpu has no member Ledger"),
+            ("`plainfault.Ledger.synchronize()`", "1: Ledger has no member synchronize"),
             ("`src/z.hpp`", "1: there is no src/z.hpp"),
             (block("in y.c", "x;"), "2: there is no source file y.c"),
             (block("in x.c", "first();\nlast();"), "2: x.c lacks: last();"),
