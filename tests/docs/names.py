@@ -62,6 +62,7 @@ def stray_member(name, root):
         words = re.sub(r"^plainfault\.([a-z_]\w*\.)*", "", name).split(".")
     kinds = {"namespace", "typedef", *TYPES} if "::" in name else {"class"}
     scopes = [d for d in declared if d.name == words[0] and d.kind in kinds]
+    scopes = [d for d in scopes if d.kind != "namespace" or d.words[0] == "plainfault"]
     if not scopes or name in cmake_targets(root):
         return None
     for owner, word in pairwise(words):

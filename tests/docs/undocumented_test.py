@@ -31,7 +31,10 @@ void diagnose();
 }
 #endif
 """
-NAMES = "PF_SHOWN plainfault Ledger totals Verdict full Request bytes Alias limit diagnose".split()
+NAMES = [
+    *("PF_SHOWN", "plainfault", "Ledger", "totals", "Verdict", "full", "Request", "bytes"),
+    *("Alias", "limit", "diagnose"),
+]
 
 
 def undocumented(page):
