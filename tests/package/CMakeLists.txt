@@ -27,7 +27,7 @@ list(JOIN features "," features)
 
 set(variables "BUILD=${PROJECT_BINARY_DIR}" "CMAKE=${CMAKE_COMMAND}" "FEATURES=${features}"
               "CMAKE_GENERATOR=${CMAKE_GENERATOR}" "WERROR=${PLAINFAULT_WERROR}"
-              "LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
+              "COMPILER=${CMAKE_CXX_COMPILER}" "LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
 if(TARGET plainfault::cuda)
   find_package(CUDAToolkit QUIET)
   list(APPEND variables "CUDA_VERSION=${CUDAToolkit_VERSION_MAJOR}.${CUDAToolkit_VERSION_MINOR}"

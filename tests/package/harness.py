@@ -17,6 +17,7 @@ FEATURES = set(os.environ["FEATURES"].split(","))
 # With these, and its build folder in build/, a copy of the sources is compiled by the same commands
 # as this build. If that used ccache, the copy's objects are then already in the cache.
 AS_THIS_BUILD = [
+    f"CMAKE_CXX_COMPILER={os.environ['COMPILER']}",
     f"CMAKE_CXX_COMPILER_LAUNCHER={os.environ['LAUNCHER']}",
     f"PLAINFAULT_WERROR={os.environ['WERROR']}",
 ]
