@@ -1,12 +1,12 @@
 include_guard()
 include(ExternalProject)
 
-# plainfault_other_python(TARGET PYTHON path FOLDER folder [WITH library...])
+# plainfault_other_python(TARGET [ALL] PYTHON path FOLDER folder [WITH library...])
 # A build finds only one Python, so TARGET builds the package for another, as FOLDER/python. It
 # compiles the bindings alone, and links this build's plainfault::plainfault and those libraries of
-# WITH that this build has. TARGET is built only for what depends on it.
+# WITH that this build has. Without ALL, TARGET is built only for what depends on it.
 function(plainfault_other_python target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "PYTHON;FOLDER" "WITH")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "ALL" "PYTHON;FOLDER" "WITH")
   set(libraries plainfault_plainfault)
   foreach(library IN LISTS arg_WITH)
     if(TARGET plainfault_${library})
@@ -26,5 +26,8 @@ function(plainfault_other_python target)
     INSTALL_COMMAND ""
     BUILD_ALWAYS ON
     EXCLUDE_FROM_ALL ON)
+  if(arg_ALL)
+    set_target_properties(${target} PROPERTIES EXCLUDE_FROM_ALL OFF)
+  endif()
   add_dependencies(${target} ${libraries})
 endfunction()

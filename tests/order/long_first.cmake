@@ -2,7 +2,7 @@
 # wait. It starts the highest COST first, and ignores a name that this build does not have.
 set_tests_properties(
   package.pip.Whole package.subproject.Libraries package.vendored.Compilers python.torch
-  PROPERTIES COST 300)
+  python.torch_oldest PROPERTIES COST 300)
 
 set(long
   bounds.generated bounds.language bounds.libraries bounds.programs bounds.reports
