@@ -15,7 +15,7 @@ add_custom_command(OUTPUT prelude.inc
 
 plainfault_program(plainfault_rewriter
   SOURCES accesses.cpp build_options.cpp builtins.cpp calls.cpp expressions.cpp frontend.cpp
-          lower.cpp main.cpp source.cpp writer.cpp prelude.inc
+          linkage.cpp lower.cpp main.cpp source.cpp writer.cpp prelude.inc
   LIBRARIES plainfault_rewritten ClangLibraries::ClangLibraries fmt::fmt)
 target_include_directories(plainfault_rewriter PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The time goes inside Clang's library, and optimizing its headers would double the build's.

@@ -8,18 +8,20 @@
 #include <iterator>
 
 #include "instrument/opencl_c/frontend.hpp"
+#include "instrument/opencl_c/linkage.hpp"
 #include "instrument/opencl_c/writer.hpp"
 
 namespace plainfault::rewriter {
 namespace {
 
 // The user's program may include <plainfault/kernel.h> too, so the algorithm takes other names.
-std::string prelude(std::uint64_t kept_objects, std::size_t pending) {
+std::string prelude(std::uint64_t kept_objects, std::size_t pending, bool no_static) {
   static constexpr char bytes[] = {
 #include "prelude.inc"
       0};
-  std::string text = fmt::format("#define PFB_KEPT {}u\n#define PFB_PENDING {}u\n{}",
-                                 std::max<std::uint64_t>(kept_objects, 1), pending, bytes);
+  std::string text = fmt::format(
+      "#define PFB_KEPT {}u\n#define PFB_PENDING {}u\n#define PFB_COLD_LINKAGE {}\n{}",
+      std::max<std::uint64_t>(kept_objects, 1), pending, no_static ? "" : "PFB_STATIC", bytes);
   for (std::size_t at = 0; (at = text.find("pf_", at)) != std::string::npos;) {
     text.replace(at, 3, "pfb_channel_");
   }
@@ -71,6 +73,7 @@ void rewrite(const Request& request, Dependencies& dependencies, Rewritten& resu
   Workarounds avoid;
   avoid.no_vectors = request.macros.count("cl_intel_vec_len_hint") != 0;
   avoid.no_loops = request.device.rfind("llvmpipe", 0) == 0;
+  avoid.no_static = has_local_variables(parsed.tree);
   Writer writer(std::move(source), parsed, avoid, result);
   const std::string program = writer.program();
   result.source = fmt::format(
@@ -78,7 +81,7 @@ void rewrite(const Request& request, Dependencies& dependencies, Rewritten& resu
       "#pragma clang diagnostic ignored \"-Weverything\"\n"
       "typedef char pfb_same_address_bits[sizeof(size_t) * 8 == {} ? 1 : -1];\n{}\n{}\n#endif\n",
       disagreement(request, dependencies), macros_differ_kernel, undefine, request.address_bits,
-      prelude(result.kept_objects, writer.pending()), program);
+      prelude(result.kept_objects, writer.pending(), avoid.no_static), program);
   result.options = request.options + " -w";
   if (has_float_arithmetic(parsed.tree)) result.reordering = options.reordering;
   result.tree = std::move(parsed.tree);

@@ -11,7 +11,8 @@
 #define PF_BEGIN_NAMESPACE
 #define PF_END_NAMESPACE
 #define PF_FUNCTION PFB_STATIC __attribute__((always_inline))
-#define PF_COLD_FUNCTION PFB_STATIC __attribute__((noinline))
+// The rewriter defines PFB_COLD_LINKAGE, for the reason that linkage.hpp gives.
+#define PF_COLD_FUNCTION PFB_COLD_LINKAGE __attribute__((noinline))
 #define PF_CLAIM_FUNCTION PF_FUNCTION
 #define PF_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 

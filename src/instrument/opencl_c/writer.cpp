@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "instrument/opencl_c/linkage.hpp"
+
 namespace plainfault::rewriter {
 
 namespace {
@@ -25,7 +27,8 @@ Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten
       parsed_(parsed),
       tree_(parsed.tree),
       result_(result),
-      avoid_(avoid) {
+      avoid_(avoid),
+      reachable_(reachable_functions(parsed.tree)) {
   result_.objects.resize(first_named_object);
   result_.objects[several_objects].name = "the buffers that it may point into";
   result_.sites.resize(lost_pointer_site + 1);
@@ -88,6 +91,9 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
     Index end = close;
     while (text(end) != ";" && text(end) != "{") ++end;
     edits.push_back({begin, begin, source_.text(begin, end) + ";\n"});
+    if (reachable_[declaration.function]) {
+      make_callable(source_, begin, declaration.name, !avoid_.no_static);
+    }
     edits.push_back({declaration.name, declaration.name + 1, "pfb_checked_" + function_name_});
   }
   if (declaration.brace == 0) return;

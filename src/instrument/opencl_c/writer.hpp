@@ -19,6 +19,8 @@ struct Workarounds {
   /// Mesa's llvmpipe silently ends a work-item's loops after 65,535 turns in all, and spends a turn
   /// even on a loop in a branch that is not taken.
   bool no_loops = false;
+  /// See has_local_variables().
+  bool no_static = false;
 };
 
 class Writer {
@@ -112,6 +114,7 @@ class Writer {
   const Tree& tree_;
   Rewritten& result_;
   Workarounds avoid_;
+  std::vector<bool> reachable_;
   std::map<std::pair<Index, bool>, Index> object_ids_;
   Index names_used_ = 0;
   bool keeps_pointers_ = false;
