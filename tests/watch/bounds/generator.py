@@ -4,6 +4,7 @@ A fault is planted by making one buffer an element short. Run as a program, this
 of a seed once clean and once for each statement.
 """
 
+import os
 import random
 import sys
 from dataclasses import dataclass
@@ -25,6 +26,10 @@ FORMS = [
     ("(x < 99 ? {p} : 0)[{i}] = 6;", "write", 1, "global local"),
     ("vstore2((int2)(9), 0, {p} + {i});", "write", 2, "global local"),
     ("atomic_add(&{p}[{i}], 3);", "write", 1, "global local"),
+]
+# Each statement is in a loop, where a stored pointer makes Rusticl leave the program out.
+CHECKED_FORMS = [
+    form for form in FORMS if os.environ.get("DRIVER") != "rusticl" or "View" not in form[0]
 ]
 
 
@@ -60,7 +65,7 @@ def expression(chance, depth):
 
 
 def statement(chance, name):
-    form, access, width, spaces = chance.choice(FORMS)
+    form, access, width, spaces = chance.choice(CHECKED_FORMS)
     index = expression(chance, chance.randrange(4))
     comparison = chance.choice(["<", "<=", ">", ">=", "!=", "=="])
     guard = f"{expression(chance, chance.randrange(2))} {comparison} {expression(chance, 0)}"
