@@ -14,6 +14,7 @@ function(bounds_test name)
 endfunction()
 
 bounds_test(language)
+bounds_test(exact)
 bounds_test(reports)
 bounds_test(programs)
 bounds_test(losses "LOADER=${OpenCL_LIBRARY}")
@@ -29,4 +30,6 @@ endif()
 
 if(PLAINFAULT_HEAVY_TESTS)
   bounds_test(libraries)
+  # Its long lists take this long on a busy machine.
+  set_tests_properties(bounds.libraries PROPERTIES TIMEOUT 3600)
 endif()

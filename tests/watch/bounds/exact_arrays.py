@@ -80,10 +80,12 @@ class Helpers:
     def __init__(self, chance, linkage):
         self.chance, self.linkage = chance, linkage
         self.prototypes, self.definitions = [], []
+        # Some faults need every helper between the kernel and an access to be static.
+        self.linkages = chance.choice([LINKAGES, [each for each in LINKAGES if "static" in each]])
 
     def define(self, array, result, parameters, body):
         name = f"helper{len(self.definitions)}"
-        words = self.linkage(array, self.chance.choice(LINKAGES))
+        words = self.linkage(array, self.chance.choice(self.linkages))
         head = f"{words} {result} {name}({parameters})"
         if self.chance.random() < 0.3:
             self.prototypes.append(head + ";")

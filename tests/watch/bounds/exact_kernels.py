@@ -29,6 +29,7 @@ ARITHMETIC = [
     "mad({a}, {b}, {c})",
     "mix({a}, {b}, 0.3f)",
     "(sqrt(fabs({a})) * {b} + {c})",
+    "(sin({a}) * {b} + exp(-fabs({c})))",
     "({a} < {b} ? {c} * 1.3f : x) + 0.1f",
 ]
 UPDATES = ["{} += x * 0.3f", "{} -= x * 0.7f", "{} *= 0.9f", "{} /= 1.3f"]
@@ -39,8 +40,11 @@ class Program:
     def __init__(self, seed, options):
         self.chance, self.options = random.Random(seed), options
         self.helpers = Helpers(self.chance, self.linkage)
-        homes = HOMES + self.chance.sample(HOMES, 2)
-        self.arrays = [make_array(self.chance, f"a{i}", *home, not options.no_structs) for i, home in enumerate(homes)]
+        homes = [*HOMES, ("local", False), self.chance.choice(HOMES)]
+        self.arrays = [
+            make_array(self.chance, f"a{i}", *home, not options.no_structs)
+            for i, home in enumerate(homes)
+        ]
         self.statements = [self.statement() for _ in range(options.statements)]
 
     def linkage(self, array, words):
@@ -86,8 +90,12 @@ class Program:
         array = self.pick(*spaces)
         column = self.index(array.columns)
         around = f"{BARRIER} {{}} {BARRIER}" if barriers else "{}"
+        row = f"{array.name}[{array.own}]"
+        if array.element == "float" and not array.is_volatile and self.chance.random() < 0.3:
+            calls = [f"vstore2((float2)(x, 0.4f), 0, {row});", f"x += modf(x, {row} + {column});"]
+            return around.format(self.chance.choice(calls))
         if self.chance.random() < 0.5:
-            return around.format(self.store(array, f"{array.name}[{array.own}][{column}]"))
+            return around.format(self.store(array, f"{row}[{column}]"))
         body = around.format(self.store(array, self.helpers.place(array))) + " return x;"
         # With a barrier inside, the helpers' loops must turn as often in every work-item.
         column = f"j % {array.columns}" if barriers else column
@@ -104,7 +112,7 @@ class Program:
         loop = self.chance.choice(
             ["for (int j = 0; j < 3; ++j)", "for (int j = n; j > 0; j >>= 1)"]
         )
-        way = self.chance.randrange(6)
+        way = self.chance.randrange(7)
         if way < 2:
             return f"{loop} {{ {step} {self.write('local', barriers=True)} }}"
         if way == 2:
@@ -113,6 +121,8 @@ class Program:
             return f"if ((g + n) % 3) {{ {step} {self.write('global', 'private')} }}"
         if way == 4:
             return f"{self.stored_pointer()} {step}"
+        if way == 5:
+            return f"switch (g % 3) {{ case 0: x -= {self.read()}; case 1: {step} break; }}"
         return f"{step} {self.write('global', 'private')}"
 
     def constant(self, array):
@@ -147,6 +157,7 @@ class Program:
     def source(self):
         before, parameters, first = zip(*(self.declare(each) for each in self.arrays))
         lines = [
+            "#pragma OPENCL FP_CONTRACT OFF" * self.options.no_contraction,
             TYPES,
             *before,
             *self.helpers.prototypes,
@@ -196,6 +207,7 @@ if __name__ == "__main__":
         "--external", action="store_true", help="give no local variable to a static helper"
     )
     parser.add_argument("--no-structs", action="store_true", help="make no array of structs")
+    parser.add_argument("--no-contraction", action="store_true", help="let no product be fused")
     given = parser.parse_args()
     for number in given.seeds:
         if given.print:

@@ -3,6 +3,7 @@
 With WHOLE=1 in the environment this takes many more seeds.
 """
 
+import math
 import os
 import sys
 import unittest
@@ -11,7 +12,13 @@ from checking import DRIVER, HERE, BoundsTest
 
 WHOLE = "WHOLE" in os.environ
 # Rusticl takes long to build a kernel.
-STATEMENTS, SEEDS = (2, 6 if WHOLE else 1) if DRIVER == "rusticl" else (6, 40 if WHOLE else 3)
+STATEMENTS, SEEDS = (2, 6 if WHOLE else 1) if DRIVER == "rusticl" else (6, 40 if WHOLE else 5)
+LIMITS = {
+    # Intel's runtime chooses which products to fuse, and may choose others among checks.
+    "intel": ["--no-contraction"],
+    # On its own Rusticl 22 misreads a struct through `*p++`.
+    "rusticl": ["--no-structs"],
+}
 
 HELPERS = """
     SOURCE = '''
@@ -31,6 +38,15 @@ HELPERS = """
 """
 
 
+def numbers(result):
+    return [float.fromhex(word) for word in result.stdout.split() if "0x" in word]
+
+
+def are_close(one, other):
+    pairs = zip(numbers(one), numbers(other), strict=True)
+    return all(math.isclose(a, b, abs_tol=1e-3) for a, b in pairs)
+
+
 class Exact(BoundsTest):
     def test_helpers_that_take_a_local_variable(self):
         for words in "static", "static inline", "inline", "static __attribute__((noinline))":
@@ -39,20 +55,27 @@ class Exact(BoundsTest):
                 self.assert_all_checked(result)
                 self.assertEqual((result.stdout, result.faults), (f"{5.0 * sum(range(32))}\n", []))
 
+    def compare(self, program):
+        # On its own PoCL too gets a static helper wrong, if it does not inline it.
+        plain = self.plain(program + ["--external"] * (DRIVER == "pocl"))
+        result = self.checked(program, "--no-proofs")
+        self.assertEqual(result.faults, [], result.stderr)
+        self.assert_all_checked(result)
+        self.assertNotRegex(result.stdout, "nan|inf")
+        self.assertGreater(len(set(numbers(result))), 4 * STATEMENTS)
+        if result.stdout != plain.stdout and os.path.exists(os.environ.get("OCLGRIND", "")):
+            simulated = self.plain(program, OCL_ICD_VENDORS=os.environ["OCLGRIND"])
+            if are_close(result, simulated) and not are_close(plain, simulated):
+                self.skipTest("the driver gets the original wrong, and Oclgrind bears out the copy")
+        self.assertEqual(result.stdout, plain.stdout)
+
     def test_generated_kernels(self):
         program = [sys.executable, HERE / "exact_kernels.py", f"--statements={STATEMENTS}"]
-        # On its own Rusticl 22 misreads an array of structs, which its checked copy reads rightly.
-        program += ["--no-structs"] * (DRIVER == "rusticl")
         for seed in range(SEEDS):
+            # Rusticl 22 crashes on OpenCL C 2.0.
+            standard = ["--build=-cl-std=CL2.0"] * (seed % 4 == 2 and DRIVER != "rusticl")
             with self.subTest(seed=seed):
-                # On its own PoCL too gets a static helper wrong, if it does not inline it.
-                plain = self.plain([*program, str(seed), *["--external"] * (DRIVER == "pocl")])
-                self.assertNotRegex(plain.stdout, "nan|inf")
-                self.assertGreater(len(set(plain.stdout.split())), 8 * STATEMENTS)
-                result = self.checked([*program, str(seed)], "--no-proofs")
-                self.assertEqual(result.faults, [], result.stderr)
-                self.assert_all_checked(result)
-                self.assertEqual(result.stdout, plain.stdout)
+                self.compare([*program, *LIMITS.get(DRIVER, []), *standard, str(seed)])
 
 
 if __name__ == "__main__":

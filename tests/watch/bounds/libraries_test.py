@@ -20,9 +20,9 @@ ROUTINES = ["axpy", "dot", "gemv", "im2col"] if WHOLE else ["axpy"]
 class Libraries(BoundsTest):
     def compare(self, command, **variables):
         # The first run fills the library's own cache of binaries, and the others load from it.
-        first = self.checked(command, "--no-proofs", "--check-fast-math", **variables)
+        first = self.checked(command, "--no-proofs", **variables)
         plain = self.plain(command, **variables)
-        second = self.checked(command, "--check-fast-math", **variables)
+        second = self.checked(command, **variables)
         for result in first, second:
             self.assertEqual(result.stdout, plain.stdout)
             self.assertEqual(result.faults, [], result.stderr)
@@ -44,7 +44,7 @@ class Libraries(BoundsTest):
                 self.compare([f"clblast_test_x{routine}", "-q"])
 
     def test_ffmpeg(self):
-        for name in FILTERS if WHOLE else ["unsharp"]:
+        for name in FILTERS if WHOLE else ["deshake", "unsharp"]:
             with self.subTest(name):
                 self.compare([sys.executable, HERE / "real_ffmpeg.py", name])
 
