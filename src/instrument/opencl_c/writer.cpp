@@ -20,6 +20,11 @@ bool may_repeat(const Tree& tree, Index function) {
           any([&](const Node& node) { return node.kind == Kind::call && node.value == function; }));
 }
 
+// A kernel's closing brace may have had text put before it.
+bool ends_declaration(const std::string& token) {
+  return !token.empty() && (token == ";" || token.back() == '}' || token.front() == '\n');
+}
+
 }  // namespace
 
 Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten& result)
@@ -84,10 +89,7 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
     // The checked function has a new name. The old one stays declared, for calls that are never
     // made: those in sizeof, in __typeof__ and in dead branches of constants.
     Index begin = declaration.name;
-    while (begin > 0 && text(begin - 1) != ";" && text(begin - 1) != "}" &&
-           text(begin - 1)[0] != '\n') {
-      --begin;
-    }
+    while (begin > 0 && !ends_declaration(text(begin - 1))) --begin;
     Index end = close;
     while (text(end) != ";" && text(end) != "{") ++end;
     edits.push_back({begin, begin, source_.text(begin, end) + ";\n"});

@@ -59,10 +59,16 @@ class Program:
         varying = self.chance.choice(["g + n", "l * 3 + j", "j + n", "(int)(fabs(x) * 5)"])
         return self.chance.choice([f"({varying}) % {limit}"] * 3 + ["0", str(limit - 1)])
 
+    def row(self, array):
+        if array.space == "constant":
+            # A compiler does not fuse a product of constants, and may know fewer among checks.
+            return f"({self.index(array.rows)} + n) % {array.rows}"
+        return array.own if array.space == "global" else self.index(array.rows)
+
     def read(self):
         array = self.pick("global", "constant", "local", "private")
         name, column = array.name, self.index(array.columns)
-        row = array.own if array.space == "global" else self.index(array.rows)
+        row = self.row(array)
         way = self.chance.randrange(6)
         if way < 2:
             body = f"return {array.as_float(self.helpers.place(array))} * 0.9f + x * 0.1f;"
@@ -92,7 +98,7 @@ class Program:
         around = f"{BARRIER} {{}} {BARRIER}" if barriers else "{}"
         row = f"{array.name}[{array.own}]"
         if array.element == "float" and not array.is_volatile and self.chance.random() < 0.3:
-            calls = [f"vstore2((float2)(x, 0.4f), 0, {row});", f"x += modf(x, {row} + {column});"]
+            calls = [f"vstore2((float2)(x, x * 0.4f), 0, {row});", f"x += modf(x, {row} + {column});"]
             return around.format(self.chance.choice(calls))
         if self.chance.random() < 0.5:
             return around.format(self.store(array, f"{row}[{column}]"))
@@ -103,7 +109,7 @@ class Program:
 
     def stored_pointer(self):
         array = self.pick("global", "constant", "local", "private")
-        row = array.own if array.space == "global" else self.index(array.rows)
+        row = self.row(array)
         view = f"struct {{ int n; {array.type}* at; }} view = {{n, {array.name}[{row}]}};"
         return f"{{ {view} x += {array.as_float(f'view.at[{self.index(array.columns)}]')} * x; }}"
 

@@ -22,7 +22,7 @@ LIMITS = {
 
 HELPERS = """
     SOURCE = '''
-    {0} float get(local const float* tile, int at) {{ return tile[at]; }}
+    {0} float get(local const float* tile, int at);
     {0} float both(local const float* tile, int at) {{ return get(tile, at) + get(tile, at + 1); }}
     kernel void k(global const float* in, global float* out) {{
       const int g = get_global_id(0), l = get_local_id(0);
@@ -31,7 +31,9 @@ HELPERS = """
       barrier(CLK_LOCAL_MEM_FENCE);
       struct {{ local float* at; }} kept = {{tile}};
       out[g] = both(tile, l) + both(tile, (int)in[g] / 4) + kept.at[l];
-    }}'''
+    }}
+    {0} float get(local const float* tile, int at) {{ return tile[at]; }}
+    '''
     out = buffer([0] * 32)
     launch(kernel(build(SOURCE)), [buffer(range(32)), out], [32], [8])
     print(sum(read(out)))
@@ -72,8 +74,8 @@ class Exact(BoundsTest):
     def test_generated_kernels(self):
         program = [sys.executable, HERE / "exact_kernels.py", f"--statements={STATEMENTS}"]
         for seed in range(SEEDS):
-            # Rusticl 22 crashes on OpenCL C 2.0.
-            standard = ["--build=-cl-std=CL2.0"] * (seed % 4 == 2 and DRIVER != "rusticl")
+            # Only Intel's runtime has all of OpenCL C 2.0, with its generic pointers.
+            standard = ["--build=-cl-std=CL2.0"] * (seed % 4 == 2 and DRIVER == "intel")
             with self.subTest(seed=seed):
                 self.compare([*program, *LIMITS.get(DRIVER, []), *standard, str(seed)])
 
