@@ -3,7 +3,6 @@
 With WHOLE=1 in the environment this takes many more seeds.
 """
 
-import math
 import os
 import sys
 import unittest
@@ -40,15 +39,6 @@ HELPERS = """
 """
 
 
-def numbers(result):
-    return [float.fromhex(word) for word in result.stdout.split() if "0x" in word]
-
-
-def are_close(one, other):
-    pairs = zip(numbers(one), numbers(other), strict=True)
-    return all(math.isclose(a, b, abs_tol=1e-3) for a, b in pairs)
-
-
 class Exact(BoundsTest):
     def test_helpers_that_take_a_local_variable(self):
         for words in "static", "static inline", "inline", "static __attribute__((noinline))":
@@ -64,11 +54,7 @@ class Exact(BoundsTest):
         self.assertEqual(result.faults, [], result.stderr)
         self.assert_all_checked(result)
         self.assertNotRegex(result.stdout, "nan|inf")
-        self.assertGreater(len(set(numbers(result))), 4 * STATEMENTS)
-        if result.stdout != plain.stdout and os.path.exists(os.environ.get("OCLGRIND", "")):
-            simulated = self.plain(program, OCL_ICD_VENDORS=os.environ["OCLGRIND"])
-            if are_close(result, simulated) and not are_close(plain, simulated):
-                self.skipTest("the driver gets the original wrong, and Oclgrind bears out the copy")
+        self.assertGreater(len(set(result.stdout.split())), 6 * STATEMENTS)
         self.assertEqual(result.stdout, plain.stdout)
 
     def test_generated_kernels(self):
