@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "instrument/opencl_c/linkage.hpp"
+
 namespace plainfault::rewriter {
 
 namespace {
@@ -18,6 +20,11 @@ bool may_repeat(const Tree& tree, Index function) {
           any([&](const Node& node) { return node.kind == Kind::call && node.value == function; }));
 }
 
+// A kernel's closing brace may have had text put before it.
+bool ends_declaration(const std::string& token) {
+  return !token.empty() && (token == ";" || token.back() == '}' || token.front() == '\n');
+}
+
 }  // namespace
 
 Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten& result)
@@ -25,7 +32,8 @@ Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten
       parsed_(parsed),
       tree_(parsed.tree),
       result_(result),
-      avoid_(avoid) {
+      avoid_(avoid),
+      reachable_(reachable_functions(parsed.tree)) {
   result_.objects.resize(first_named_object);
   result_.objects[several_objects].name = "the buffers that it may point into";
   result_.sites.resize(lost_pointer_site + 1);
@@ -81,13 +89,13 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
     // The checked function has a new name. The old one stays declared, for calls that are never
     // made: those in sizeof, in __typeof__ and in dead branches of constants.
     Index begin = declaration.name;
-    while (begin > 0 && text(begin - 1) != ";" && text(begin - 1) != "}" &&
-           text(begin - 1)[0] != '\n') {
-      --begin;
-    }
+    while (begin > 0 && !ends_declaration(text(begin - 1))) --begin;
     Index end = close;
     while (text(end) != ";" && text(end) != "{") ++end;
     edits.push_back({begin, begin, source_.text(begin, end) + ";\n"});
+    if (reachable_[declaration.function]) {
+      make_callable(source_, begin, declaration.name, !avoid_.no_static);
+    }
     edits.push_back({declaration.name, declaration.name + 1, "pfb_checked_" + function_name_});
   }
   if (declaration.brace == 0) return;
