@@ -27,7 +27,7 @@ target_link_libraries(plainfault_plainfault PUBLIC Threads::Threads)
 set_source_files_properties(version.cpp PROPERTIES
   COMPILE_DEFINITIONS "PLAINFAULT_VERSION=\"${PROJECT_VERSION}\"")
 
-plainfault_add_folders(core fault memory record backend)
+plainfault_add_folders(core text fault memory record backend)
 
 if(PLAINFAULT_TOOLS)
   find_package(fmt REQUIRED)

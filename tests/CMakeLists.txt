@@ -28,7 +28,7 @@ function(plainfault_test name)
 endfunction()
 
 plainfault_add_folders(allocator_conformance conformance arena backend core docs fault firmware fuzz
-                       input kernel layering memory package python record samples soak)
+                       input kernel layering memory package python record samples soak text)
 if(PLAINFAULT_TOOLS)
   plainfault_add_folders(cli instrument page tokens watch drivers)
 endif()

@@ -159,6 +159,22 @@ void read(nb::handle from, std::array<std::uint64_t, 3>& to, const char* what) {
   std::copy(axes.begin(), axes.end(), to.begin());
 }
 
+void read(nb::handle from, FaultValue& to, const char* what) {
+  if (nb::isinstance<nb::bool_>(from)) {
+    to = as<bool>(from, what);
+  } else if (nb::isinstance<nb::str>(from)) {
+    to = as<std::string>(from, what);
+  } else if (nb::isinstance<nb::iterable>(from)) {
+    to = as<std::vector<std::int64_t>>(from, what);
+  } else if (PyIndex_Check(from.ptr()) == 0) {
+    to = as<double>(from, what);
+  } else if (from > nb::int_(INT64_MAX)) {
+    to = as<std::uint64_t>(from, what);
+  } else {
+    to = as<std::int64_t>(from, what);
+  }
+}
+
 void read(nb::handle from, Sizes& to, const char* what) {
   if (nb::isinstance<nb::tuple>(from)) {
     const auto sizes = nb::borrow<nb::tuple>(from);
@@ -193,6 +209,14 @@ nb::object write(std::string_view text) {
 
 nb::object write(const char* text) {
   return text != nullptr ? write(std::string_view(text)) : nb::none();
+}
+
+nb::object write(const std::string& text) { return write(std::string_view(text)); }
+
+nb::object write(const FaultValue& value) {
+  if (const auto* shape = std::get_if<std::vector<std::int64_t>>(&value))
+    return integer_tuple(*shape);
+  return std::visit([](const auto& held) { return write(held); }, value);
 }
 
 nb::object write(DType dtype) { return write(dtype_name(dtype)); }

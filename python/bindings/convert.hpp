@@ -41,6 +41,7 @@ void read(nb::handle from, DType& to, const char* what);
 void read(nb::handle from, Verdict& to, const char* what);
 void read(nb::handle from, MemoryFaultKind& to, const char* what);
 void read(nb::handle from, std::array<std::uint64_t, 3>& to, const char* what);
+void read(nb::handle from, FaultValue& to, const char* what);
 void read(nb::handle from, Sizes& to, const char* what);
 void read(nb::handle from, Tensor& to, const char* what);
 
@@ -50,6 +51,8 @@ nb::object write(DType dtype);
 nb::object write(Verdict verdict);
 nb::object write(MemoryFaultKind kind);
 nb::object write(const std::array<std::uint64_t, 3>& thread);
+nb::object write(const std::string& text);
+nb::object write(const FaultValue& value);
 nb::object write(const Sizes& sizes);
 nb::object write(const Shape& shape);
 
@@ -88,7 +91,7 @@ nb::object write(const std::vector<T>& items) {
 
 template <class T>
 void read(nb::handle from, std::optional<T>& to, const char* what) {
-  if (!from.is_none()) read(from, to.emplace(), what);
+  if (!from.is_none()) read(from, *(to = T{}), what);
 }
 
 template <class T>
@@ -121,10 +124,7 @@ T as(nb::handle from, const char* what) {
   return value;
 }
 
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <template <class...> class Template, class... Parts>
-inline constexpr bool is_a<Template<Parts...>, Template> = true;
+using memory::is_a;
 
 /// How T is annotated, as an argument and as a result.
 template <class T>

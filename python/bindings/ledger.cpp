@@ -3,6 +3,7 @@
 #include "convert.hpp"
 #include "core.hpp"
 #include "gil.hpp"
+#include "text/size.hpp"
 
 namespace plainfault::python {
 namespace {
@@ -198,6 +199,8 @@ void bind_ledger(nb::module_& module) {
   module.def(
       "bytes_text", [](Number bytes) { return Py(std::string(bytes_text(bytes("bytes")).view())); },
       "bytes"_a, R"(Text such as "44 bytes" or "931.3 GiB".)");
+  module.def("parse_size",
+             [](const Py<std::string>& size) { return Py(text::parse_size(size("size"))); });
   module.def(
       "builtin_profiles", [] { return Py(builtin_profiles()); },
       "The least that OpenCL and Vulkan promise, and Apple's GPU families.");
@@ -237,6 +240,12 @@ void bind_ledger(nb::module_& module) {
             self.ledger->allocated(handle("handle"), Scoped(request).request);
           },
           "handle"_a, "request"_a, "Notes an allocation that an allocator made by itself.")
+      .def(
+          "rename",
+          [](SharedLedger& self, Number handle, const Py<std::string>& label) {
+            return self.ledger->rename(handle("handle"), label("label"));
+          },
+          "handle"_a, "label"_a, "Gives a live allocation another label. False if it is not live.")
       .def(
           "freed",
           [](SharedLedger& self, Number handle) {

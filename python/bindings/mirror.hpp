@@ -41,6 +41,7 @@ struct Mirror : std::false_type {};
   }
 
 PF_MIRROR(Amount, "Amount");
+PF_MIRROR(BadAccess, "BadAccess");
 PF_MIRROR(DeviceFailure, "DeviceFailure");
 PF_MIRROR(DeviceProfile, "DeviceProfile");
 PF_MIRROR(Diagnosis, "Diagnosis");
@@ -49,6 +50,11 @@ PF_MIRROR(FaultReport, "FaultReport");
 PF_MIRROR(Frame, "Frame");
 PF_MIRROR(Growth, "Growth");
 PF_MIRROR(Launch, "Launch");
+PF_MIRROR(MemoryEvidence, "MemoryEvidence");
+PF_MIRROR(MemoryEvidence::Fit, "MemoryEvidence.Fit");
+PF_MIRROR(MemoryEvidence::Item, "MemoryEvidence.Item");
+PF_MIRROR(MemoryEvidence::NewBuffer, "MemoryEvidence.NewBuffer");
+PF_MIRROR(MemoryEvidence::Planned, "MemoryEvidence.Planned");
 PF_MIRROR(MemoryLimits, "MemoryLimits");
 PF_MIRROR(MemorySnapshot, "MemorySnapshot");
 PF_MIRROR(MemorySnapshot::Allocation, "MemorySnapshot.Allocation");
@@ -59,8 +65,10 @@ PF_MIRROR(MemorySnapshot::Site, "MemorySnapshot.Site");
 PF_MIRROR(MemoryTotals, "MemoryTotals");
 PF_MIRROR(OwnedDriverCode, "DriverCode");
 PF_MIRROR(OwnedHolder, "Holder");
+PF_MIRROR(PlanPeak, "PlanPeak");
 PF_MIRROR(PoolUse, "PoolUse");
 PF_MIRROR(Record, "Record");
+PF_MIRROR(Record::Gap, "Record.Gap");
 PF_MIRROR(Record::Programs, "Record.Programs");
 PF_MIRROR(RecordedFault, "RecordedFault");
 PF_MIRROR(RecordedLedger, "RecordedLedger");
@@ -70,17 +78,7 @@ PF_MIRROR(RecordedLedger, "RecordedLedger");
 /// Calls `field(name, member)` for each member. What a record stores has the record's names.
 template <class Field, class T>
 void each_field(Field& field, T& value) {
-#define PF_FIELD(name) field(#name, value.name)
-  if constexpr (std::is_same_v<T, Launch>) {
-    PF_FIELD(number), PF_FIELD(label), PF_FIELD(file), PF_FIELD(line), PF_FIELD(tensors);
-  } else if constexpr (std::is_same_v<T, Fault>) {
-    PF_FIELD(message), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line), PF_FIELD(count);
-    PF_FIELD(count_is_exact), PF_FIELD(thread), PF_FIELD(thread_is_known);
-    PF_FIELD(thread_is_first), PF_FIELD(first_thread_index), PF_FIELD(cut), PF_FIELD(tag),
-        PF_FIELD(launch);
-  } else if constexpr (std::is_same_v<T, DeviceFailure>) {
-    PF_FIELD(message), PF_FIELD(code), PF_FIELD(recoverable), PF_FIELD(recent);
-  } else if constexpr (std::is_same_v<T, FaultReport>) {
+  if constexpr (std::is_same_v<T, FaultReport>) {
     PF_FIELD(faults), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
     PF_FIELD(damage), PF_FIELD(device_failure);
   } else if constexpr (std::is_same_v<T, OwnedDriverCode>) {
@@ -93,9 +91,11 @@ void each_field(Field& field, T& value) {
   } else if constexpr (std::is_same_v<T, Diagnosis>) {
     PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(limit), PF_FIELD(shortfall);
     PF_FIELD(driver_code), PF_FIELD(message);
+    auto evidence = value.evidence();
+    field("evidence", evidence);
   } else if constexpr (std::is_same_v<T, MemorySnapshot::Fault>) {
     PF_FIELD(kind), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(count), PF_FIELD(seconds);
-    PF_FIELD(message);
+    PF_FIELD(message), PF_FIELD(evidence);
   } else if constexpr (std::is_same_v<T, MemorySnapshot>) {
     PF_FIELD(device), PF_FIELD(pretending), PF_FIELD(totals), PF_FIELD(sites);
     PF_FIELD(allocations), PF_FIELD(segments), PF_FIELD(timeline), PF_FIELD(faults);
@@ -104,7 +104,6 @@ void each_field(Field& field, T& value) {
   } else {
     record::fields(field, value);
   }
-#undef PF_FIELD
 }
 
 }  // namespace plainfault::python

@@ -7,6 +7,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 
 from . import _core
+from ._evidence import Growth, MemoryEvidence
 
 # Kept outside a MemoryScope, so that threads and tasks can share one.
 _outer_paths: ContextVar[tuple[str, ...]] = ContextVar("plainfault.outer_paths", default=())
@@ -67,15 +68,6 @@ class DriverCode:
 
 
 @dataclass
-class Growth:
-    """What a site gained over the latest run of steps in which it never shrank."""
-
-    steps: int = 0
-    bytes: int = 0
-    count: int = 0
-
-
-@dataclass
 class Holder:
     """The live allocations of one site, for diagnose()."""
 
@@ -112,6 +104,8 @@ class Diagnosis:
     driver_code: int = 0
     message: str = ""
     """The cause on the first line, and then the evidence."""
+    evidence: MemoryEvidence | None = None
+    """The message's numbers, names and places."""
 
     def __str__(self) -> str:
         return self.message

@@ -6,7 +6,8 @@ import os
 from dataclasses import dataclass, field
 
 from . import _core
-from ._faults import FaultReport
+from ._evidence import Frame, MemoryEvidence
+from ._faults import DeviceFailure, Fault, FaultReport
 from ._memory import DeviceProfile
 from ._snapshot import MemorySnapshot
 
@@ -21,6 +22,21 @@ def _require_records() -> None:
             "this plainfault was built without saved records and profiles: "
             "install nlohmann-json (Debian: nlohmann-json3-dev), and then plainfault again"
         )
+
+
+@dataclass
+class BadAccess:
+    """An access that `plainfault run` found to be out of bounds."""
+
+    index: int = 0
+    last_index: int = 0
+    size: int = 0
+    """The buffer's whole elements."""
+    element_bytes: int = 0
+    buffer_bytes: int = 0
+    access_bytes: int = 0
+    launched_from: Frame | None = None
+    allocated_from: Frame | None = None
 
 
 @dataclass
@@ -48,6 +64,16 @@ class RecordedFault:
     ledger: int | None = None
     """An index into the record's `ledgers`."""
     seconds: float | None = None
+    check: Fault | None = None
+    """Also for "out_of_bounds": the first launch that failed."""
+    bounds: BadAccess | None = None
+    source: str = ""
+    """The text of `line`, as the kernel was built."""
+    evidence: MemoryEvidence | None = None
+    device: DeviceFailure | None = None
+    dropped: int | None = None
+    dropped_is_exact: bool | None = None
+    skipped: bool | None = None
 
     def __str__(self) -> str:
         _require_records()
@@ -70,10 +96,18 @@ class Record:
     """What happened in one run, or in several. It prints as `plainfault report` shows it."""
 
     @dataclass
+    class Gap:
+        """A program that was not checked, or only in part."""
+
+        kernels: list[str] = field(default_factory=list)
+        reason: str = ""
+
+    @dataclass
     class Programs:
         checked: int = 0
         unchecked: int = 0
         reasons: str = ""
+        gaps: list[Record.Gap] = field(default_factory=list)
 
     faults: list[RecordedFault] = field(default_factory=list)
     programs: Programs = field(default_factory=Programs)

@@ -4,24 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from ._memory import DeviceProfile, Growth, Verdict
-
-
-@dataclass
-class Amount:
-    bytes: int = 0
-    count: int = 0
-
-
-@dataclass
-class Frame:
-    """One call in a stack. What is not known is empty."""
-
-    function: str = ""
-    file: str = ""
-    line: int = 0
-    module: str = ""
-    offset: int = 0
+from ._evidence import Amount, Frame, Growth, MemoryEvidence
+from ._memory import DeviceProfile, Verdict
 
 
 @dataclass
@@ -95,6 +79,7 @@ class MemorySnapshot:
         count: int = 1
         seconds: float = 0
         message: str = ""
+        evidence: MemoryEvidence | None = None
 
     device: DeviceProfile = field(default_factory=DeviceProfile)
     pretending: str = ""

@@ -1,13 +1,13 @@
 """The public names that are written in Python. The package loads them at their first use."""
 
 from ._arguments import ArgumentError, ErrorCode
+from ._evidence import Amount, Frame, Growth, MemoryEvidence, PlanPeak
 from ._faults import AcceleratorError, DeviceFailure, DriverError, Fault, FaultReport, Launch
 from ._memory import (
     AllocationError,
     DeviceProfile,
     Diagnosis,
     DriverCode,
-    Growth,
     Holder,
     MemoryLimits,
     MemoryScope,
@@ -15,6 +15,7 @@ from ._memory import (
     Verdict,
 )
 from ._record import (
+    BadAccess,
     FileError,
     Record,
     RecordedFault,
@@ -23,7 +24,7 @@ from ._record import (
     load_record,
     save_record,
 )
-from ._snapshot import Amount, Frame, MemorySnapshot, MemoryTotals
+from ._snapshot import MemorySnapshot, MemoryTotals
 from ._tensor import Operand, TensorView
 
 __all__ = [
@@ -31,6 +32,7 @@ __all__ = [
     "AllocationError",
     "Amount",
     "ArgumentError",
+    "BadAccess",
     "DeviceFailure",
     "DeviceProfile",
     "Diagnosis",
@@ -44,11 +46,13 @@ __all__ = [
     "Growth",
     "Holder",
     "Launch",
+    "MemoryEvidence",
     "MemoryLimits",
     "MemoryScope",
     "MemorySnapshot",
     "MemoryTotals",
     "Operand",
+    "PlanPeak",
     "PoolUse",
     "Record",
     "RecordedFault",

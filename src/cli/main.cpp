@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cli/command.hpp"
-#include "fault/escape_lines.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::tools {
 namespace {
@@ -25,7 +25,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", std::string("plainfault ") + plainfault_version());
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return "plainfault: " + plainfault::detail::escape_lines(error.what()) +
+    return "plainfault: " + text::escape_lines(error.what()) +
            "\nRun with --help for more information.\n";
   });
 
@@ -70,8 +70,7 @@ int main(int argc, char** argv) {
   try {
     return plainfault::tools::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "plainfault: %s\n",
-                 plainfault::detail::escape_lines(error.what()).c_str());
+    std::fprintf(stderr, "plainfault: %s\n", text::escape_lines(error.what()).c_str());
     return plainfault::tools::error_status;
   }
 }

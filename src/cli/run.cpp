@@ -33,7 +33,7 @@ namespace fs = std::filesystem;
 }
 
 std::uint64_t memory_limit(const std::string& text) {
-  if (const auto size = parse_size(text)) return *size;
+  if (const auto size = text::parse_size(text)) return *size;
   refuse("--memory-limit needs a size above 0, such as 512m, 1.5G or 2GiB, and \"{}\" is not one",
          text);
 }

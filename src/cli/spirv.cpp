@@ -12,11 +12,12 @@
 #include <memory>
 
 #include "instrument/spirv/pass.hpp"
+#include "text/file.hpp"
 
 namespace plainfault::tools {
 namespace {
 
-constexpr std::uintmax_t max_bytes = 16 << 20;
+constexpr std::uint64_t max_mib = 16;
 
 struct Arguments {
   std::string input;
@@ -32,18 +33,15 @@ struct Arguments {
 }
 
 std::vector<std::uint32_t> read(const std::string& path) {
-  std::error_code error;
-  const std::uintmax_t bytes = std::filesystem::file_size(path, error);
-  if (error) refuse("read", path, error.message());
-  if (bytes > max_bytes) refuse("process", path, "it is larger than the limit of 16 MiB");
-  std::vector<std::uint32_t> words(bytes / 4);
-  std::ifstream file(path, std::ios::binary);
-  file.read(reinterpret_cast<char*>(words.data()), static_cast<std::streamsize>(4 * words.size()));
-  if (!file) refuse("read", path, std::strerror(errno));
+  text::BoundedFile file(path, max_mib);
+  const std::optional<std::string> bytes = file.rest();
+  if (!bytes) refuse("read", path, file.error());
+  std::vector<std::uint32_t> words(bytes->size() / 4);
+  bytes->copy(reinterpret_cast<char*>(words.data()), 4 * words.size());
   if (words.empty() || words[0] != spv::MagicNumber) {
     refuse("process", path, "it is not SPIR-V; compile the shader first, with glslang -V -g");
   }
-  if (bytes % 4 != 0) refuse("process", path, "its size is not a multiple of 4 bytes");
+  if (bytes->size() % 4 != 0) refuse("process", path, "its size is not a multiple of 4 bytes");
   return words;
 }
 

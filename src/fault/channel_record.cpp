@@ -40,25 +40,41 @@ Text read_text(Words field, std::size_t words) {
   return {text.append(cut_mark), words, true};
 }
 
-std::string read_shape(Words sizes, std::uint32_t rank) {
-  std::int64_t stored[PF_SHAPE_AXES] = {};
-  const std::size_t axes = std::min(rank, PF_SHAPE_AXES);
+/// A value, and its text, which also knows a float's width and a shape's whole rank.
+struct Shown {
+  std::optional<FaultValue> value;
+  std::string text;
+};
+
+Shown read_number(std::uint32_t type, std::uint64_t bits) {
+  Shown shown{static_cast<std::int64_t>(bits), {}};
+  Value::from_bits(type, bits).write(shown.text);
+  if (type == PF_TYPE_UNSIGNED && bits > INT64_MAX) shown.value = bits;
+  if (type == PF_TYPE_FLOAT32)
+    shown.value = double{bits_of<float>(static_cast<std::uint32_t>(bits))};
+  if (type == PF_TYPE_FLOAT64) shown.value = bits_of<double>(bits);
+  if (type == PF_TYPE_BOOL) shown.value = bits != 0;
+  return shown;
+}
+
+Shown read_shape(Words sizes, std::uint32_t rank) {
+  std::vector<std::int64_t> stored(std::min(rank, PF_SHAPE_AXES));
+  const std::size_t axes = stored.size();
   for (std::size_t axis = 0; axis < axes; ++axis) {
     stored[axis] = static_cast<std::int64_t>(sizes.pair(2 * axis));
   }
-  std::string text(shape_text({stored, axes}).view());
+  std::string text(shape_text({stored.data(), axes}).view());
   if (rank > axes) text.insert(text.size() - 1, ", ... " + std::to_string(rank - axes) + " more");
-  return text;
+  return {stored, text};
 }
 
-// Gives the text of each value in a slot, or nothing if they make no sense. A thread writes only as
-// much of its slot as it needs, so what an earlier wild write left there may follow the values.
-std::optional<std::vector<std::string>> read_values(Words slot, int wanted, bool& cut,
-                                                    bool& sound) {
-  std::vector<std::string> values;
-  const auto before_noise = [&]() -> std::optional<std::vector<std::string>> {
+// Gives each value in a slot, or nothing if they make no sense. A thread writes only as much of its
+// slot as it needs, so what an earlier wild write left there may follow the values.
+std::optional<std::vector<Shown>> read_values(Words slot, int wanted, bool& cut, bool& sound) {
+  std::vector<Shown> values;
+  const auto before_noise = [&]() -> std::optional<std::vector<Shown>> {
     sound = false;
-    if (wanted < 0 || static_cast<int>(values.size()) <= wanted) return std::nullopt;
+    if (wanted < 0 || static_cast<int>(values.size()) < wanted) return std::nullopt;
     values.resize(static_cast<std::size_t>(wanted));
     return values;
   };
@@ -66,20 +82,19 @@ std::optional<std::vector<std::string>> read_values(Words slot, int wanted, bool
   while (at < PF_SLOT_END && slot[at] != PF_TYPE_NONE) {
     const std::uint32_t type = slot[at++];
     const std::size_t room = PF_SLOT_END - at;
-    std::string& value = values.emplace_back();
     if (type <= PF_TYPE_BOOL && room >= 2) {
-      Value::from_bits(type, slot.pair(at)).write(value);
+      values.push_back(read_number(type, slot.pair(at)));
       at += 2;
     } else if (type == PF_TYPE_STRING && room >= 1) {
       const Text text = read_text(slot.from(at), std::min<std::size_t>(room, PF_STRING_WORDS));
-      value = text.text;
+      values.push_back({text.text, text.text});
       cut |= text.cut;
       at += text.words;
     } else if ((type & 0xFFU) == PF_TYPE_SHAPE) {
       const std::uint32_t rank = type >> 8U;
       const std::size_t words = std::size_t{2} * std::min(rank, PF_SHAPE_AXES);
       if (words > room) return before_noise();
-      value = read_shape(slot.from(at), rank);
+      values.push_back(read_shape(slot.from(at), rank));
       cut |= rank > PF_SHAPE_AXES;
       at += words;
     } else {
@@ -89,7 +104,7 @@ std::optional<std::vector<std::string>> read_values(Words slot, int wanted, bool
   // With room to spare for any value, a missing one is the format's mistake and not a cut.
   const bool slot_is_full = PF_SLOT_END - at <= 2 * PF_SHAPE_AXES;
   while (slot_is_full && static_cast<int>(values.size()) < wanted) {
-    values.emplace_back(cut_mark);
+    values.push_back({std::nullopt, std::string(cut_mark)});
     cut = true;
   }
   return values;
@@ -133,13 +148,17 @@ std::optional<ChannelRecord> read_used_record(Words head, Words body, bool& soun
   const std::optional<std::string> format = read_site(body, record);
   const std::optional<Words> slot = lowest_slot(head, body, sound);
   if (!format || !slot) return std::nullopt;
-  const auto texts =
+  const auto shown =
       read_values(*slot, count_placeholders(format->c_str()), record.fault.cut, sound);
-  if (!texts) return std::nullopt;
+  if (!shown) return std::nullopt;
 
   std::string safe_format;
   write_escaped(safe_format, *format);
-  const std::vector<Value> values(texts->begin(), texts->end());
+  std::vector<Value> values;
+  for (const Shown& each : *shown) {
+    values.emplace_back(each.text);
+    if (each.value) record.fault.values.push_back(*each.value);
+  }
   format_to(record.fault.message, safe_format, values.data(), values.size());
 
   record.fault.tag = body[PF_TEXT_TAG];

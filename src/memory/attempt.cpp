@@ -31,7 +31,7 @@ class Admission {
     const Amount held = {state.totals.held.bytes + state.in_progress.bytes,
                          state.totals.held.count + state.in_progress.count};
     if (first_try && state.fail_countdown != 0 && --state.fail_countdown == 0) {
-      refusal = {held, state.fail_nth};
+      denial = {held, state.fail_nth};
       state.update_limits();
       return;
     }
@@ -42,7 +42,7 @@ class Admission {
     granted = possible && shortfall == 0 &&
               memory::left_of(state.limits.max_allocations, held.count) != 0;
     if (!granted) {
-      refusal = {held, 0};
+      denial = {held, 0};
       for (const std::uint64_t cap : {state.limits.budget_bytes, state.pretended.total_bytes}) {
         possible &= request.bytes <= memory::left_of(cap, 0);
       }
@@ -69,7 +69,7 @@ class Admission {
   bool granted = false;
   bool possible = false;  ///< Whether freeing memory could help.
   std::uint64_t shortfall = 0;
-  std::optional<memory::Refusal> refusal;
+  std::optional<memory::Denial> denial;
 
  private:
   LedgerState& state_;
@@ -159,8 +159,8 @@ bool Ledger::attempt(const Request& request, Attempt (*create)(void*), void* con
     }
     admission.release();
     if (!admission.possible || !retries.ask(*state_, request, admission.shortfall)) {
-      state_->report_failure(request, result.error,
-                             admission.refusal ? &*admission.refusal : nullptr, failure);
+      state_->report_failure(request, result.error, admission.denial ? &*admission.denial : nullptr,
+                             failure);
       return false;
     }
     retrying();
@@ -188,10 +188,10 @@ void Ledger::pretend(const DeviceProfile& profile) noexcept {
   state_->update_limits();
 }
 
-void Ledger::fail_allocation(std::uint64_t nth, std::uint64_t already_made) noexcept {
+void Ledger::fail_allocation(std::uint64_t nth) noexcept {
   const Lock lock(state_->mutex);
   state_->fail_nth = nth;
-  state_->fail_countdown = minus(nth, already_made);
+  state_->fail_countdown = nth;
   state_->update_limits();
 }
 

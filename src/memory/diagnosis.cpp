@@ -1,14 +1,15 @@
 // Words the cause of a failure, and puts the message together.
 #include <algorithm>
-#include <utility>
 
 #include "memory/evidence.hpp"
+#include "memory/packing.hpp"
 
 namespace plainfault {
 namespace memory {
 namespace {
 
 constexpr const char* no_help = "freeing memory will not help";
+constexpr std::size_t max_frames_shown = 8;
 
 void write_too_small(const Sink& out, const Request& request) {
   const auto needed = static_cast<std::uint64_t>(*byte_count(request.dtype, request.shape));
@@ -46,6 +47,8 @@ void write_bad_size(const Sink& out, const Request& request, SizeFault fault) {
       return out.write("its size overflows a signed 64-bit number");
     case SizeFault::empty_texture:
       return out.write("a texture cannot have a side of 0");
+    case SizeFault::empty_buffer:
+      return out.write("its size is 0 bytes");
     case SizeFault::too_small:
       return write_too_small(out, request);
     default:
@@ -221,8 +224,9 @@ void explain(Failure failure, Diagnosis& diagnosis) {
     if (failure.use.count == 0) failure.use.count = failure.live.count;
   }
   const Finding finding = judge(failure);
-  diagnosis = {finding.verdict,   failure.request.bytes, finding.limit,
-               finding.shortfall, failure.driver.code,   {}};
+  diagnosis = {finding.verdict,       failure.request.bytes, finding.limit,
+               finding.shortfall,     failure.driver.code,   {},
+               pack(failure, finding)};
 
   const Sink out(diagnosis.message);
   out.write("cannot allocate ");
@@ -239,11 +243,10 @@ void explain(Failure failure, Diagnosis& diagnosis) {
   write_fits(out, failure, finding);
   write_origin(out, failure.request);
   write_context(out, failure);
-  write_holders(out, failure, finding);
-  const char* heading = "stack";
-  for (const std::string_view frame : failure.stack) {
-    start_line(out, std::exchange(heading, ""));
-    write_escaped(out, frame);
+  if (finding.size_fault != SizeFault::empty_buffer) write_holders(out, failure, finding);
+  for (std::size_t depth = 0; depth < std::min(failure.stack.size(), max_frames_shown); ++depth) {
+    start_line(out, depth == 0 ? "stack" : "");
+    write_frame(out, failure.stack[depth]);
   }
 }
 

@@ -53,7 +53,9 @@ SharedDiagnosis& SharedDiagnosis::operator=(SharedDiagnosis other) noexcept {
 }
 
 SharedDiagnosis::~SharedDiagnosis() {
-  if (slot_ != nullptr && --slot_->owners == 0 && slot_->on_heap) std::free(slot_);
+  if (slot_ == nullptr || --slot_->owners != 0 || !slot_->on_heap) return;
+  slot_->~Slot();
+  std::free(slot_);
 }
 
 const Diagnosis& SharedDiagnosis::get() const noexcept {

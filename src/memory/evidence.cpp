@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "memory/largest.hpp"
-
 namespace plainfault::memory {
 namespace {
 
@@ -85,17 +83,10 @@ void write_plan(const Sink& out, Plan plan) {
   if (peak->extent > peak->bytes) {
     format_to(out, "; its offsets need {} more", {bytes_text(peak->extent - peak->bytes)});
   }
-  Largest<const PlannedTensor*, max_listed> largest;
-  for (const PlannedTensor& planned : plan) {
-    if (planned.first_step <= peak->step && peak->step <= planned.last_step) {
-      largest.offer(&planned, planned.bytes);
-    }
-  }
+  const auto largest = largest_live(plan, peak->step);
   for (const PlannedTensor* planned : largest) {
     start_line(out, "");
-    Request request = Request::buffer(planned->tensor, planned->bytes);
-    request.shaped &= request.dtype != DType::unknown || request.shape.rank() != 0;
-    write_subject(out, request);
+    write_subject(out, request_of(*planned));
     format_to(
         out, " {} at offset {}, steps {} to {}",
         {bytes_text(planned->bytes), planned->offset, planned->first_step, planned->last_step});
@@ -110,12 +101,8 @@ void write_holder(const Sink& out, const Holder& holder) {
 
 /// Lists the largest holders, and gives their sum.
 Amount write_list(const Sink& out, const char* heading, ListView<Holder> holders, bool by_count) {
-  Largest<const Holder*, max_listed> largest;
-  for (const Holder& holder : holders) {
-    largest.offer(&holder, by_count ? holder.count : holder.bytes);
-  }
   Amount listed;
-  for (const Holder* holder : largest) {
+  for (const Holder* holder : largest_holders(holders, by_count)) {
     start_line(out, std::exchange(heading, ""));
     write_holder(out, *holder);
     listed = {plus(listed.bytes, holder->bytes), plus(listed.count, holder->count)};
@@ -142,6 +129,29 @@ void write_in_use(const Sink& out, const Failure& failure, const Finding& findin
 }
 
 }  // namespace
+
+Largest<const Holder*, max_listed> largest_holders(ListView<Holder> holders, bool by_count) {
+  Largest<const Holder*, max_listed> largest;
+  for (const Holder& holder : holders) {
+    largest.offer(&holder, by_count ? holder.count : holder.bytes);
+  }
+  return largest;
+}
+
+Largest<const PlannedTensor*, max_listed> largest_live(Plan plan, std::uint64_t step) {
+  Largest<const PlannedTensor*, max_listed> largest;
+  for (const PlannedTensor& planned : plan) {
+    if (planned.first_step <= step && step <= planned.last_step)
+      largest.offer(&planned, planned.bytes);
+  }
+  return largest;
+}
+
+Request request_of(const PlannedTensor& planned) {
+  Request request = Request::buffer(planned.tensor, planned.bytes, {});
+  request.shaped &= request.dtype != DType::unknown || request.shape.rank() != 0;
+  return request;
+}
 
 void write_origin(const Sink& out, const Request& request) {
   write_padding(out, request);

@@ -1,12 +1,33 @@
 #pragma once
 
+#include "memory/largest.hpp"
 #include "memory/phrases.hpp"
 #include "memory/verdict.hpp"
 
-// The lines that follow a message's cause. Each writes nothing where it has nothing to say.
 namespace plainfault::memory {
 
 /// The largest size of each axis that would be met, with the others as they are.
+struct Fits {
+  struct Choice {
+    Phrase name;
+    std::uint64_t most = 0;
+  };
+
+  ListView<Choice> list() const { return {choices, count}; }
+
+  Choice choices[4];
+  std::size_t count = 0;
+  bool in_bytes = false;  ///< No axis helps, and the one choice is the request's size.
+};
+
+Fits fits_of(const Failure& failure, const Finding& finding);
+
+Largest<const Holder*, max_listed> largest_holders(ListView<Holder> holders, bool by_count);
+Largest<const PlannedTensor*, max_listed> largest_live(Plan plan, std::uint64_t step);
+Request request_of(const PlannedTensor& planned);
+
+// The lines that follow a message's cause. Each writes nothing where it has nothing to say.
+
 void write_fits(const Sink& out, const Failure& failure, const Finding& finding);
 
 /// The operation that made the request, its padded size, and its plan.

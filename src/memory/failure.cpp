@@ -1,9 +1,8 @@
 // Gathers the ledger's evidence for a fault, with no heap, and reports it.
-#include <charconv>
-
 #include "memory/callers.hpp"
 #include "memory/largest.hpp"
 #include "memory/ledger_state.hpp"
+#include "memory/packing.hpp"
 #include "memory/phrases.hpp"
 #include "memory/symbols.hpp"
 #include "memory/verdict.hpp"
@@ -11,8 +10,6 @@
 namespace plainfault {
 namespace memory {
 namespace {
-
-constexpr std::size_t max_frames_shown = 8;
 
 /// A few holders, each with the site that it came from.
 class Holders {
@@ -33,21 +30,19 @@ class Holders {
   }
 
   ListView<Holder> with_callers(Symbols& symbols) {
-    // These stay empty, and take no heap, unless there is room for symbols.
     Callers::Frames frames[capacity];
     for (std::size_t index = 0; index < size_; ++index) {
-      symbols.for_each_frame(sites_[index]->stack, sites_[index]->where, [&](auto text) {
-        frames[index].emplace_back(text);
-        return true;
-      });
+      frames[index] = symbols.texts(sites_[index]->stack, sites_[index]->where);
     }
     for (std::size_t index = 0; index < size_; ++index) {
       if (frames[index].empty()) continue;
-      Callers callers(frames[index]);
-      for (std::size_t other = 0; other < size_; ++other) {
-        if (alike(holders_[index], holders_[other])) callers.beside(frames[other]);
-      }
-      holders_[index].caller = symbols.keep(callers.text());
+      holders_[index].caller = symbols.keep([&] {
+        Callers callers(frames[index]);
+        for (std::size_t other = 0; other < size_; ++other) {
+          if (alike(holders_[index], holders_[other])) callers.beside(frames[other]);
+        }
+        return callers.text();
+      });
     }
     return {holders_, size_};
   }
@@ -149,16 +144,10 @@ class Evidence {
 
 void conclude(LedgerState& state, Failure failure, Symbols& symbols, Diagnosis& diagnosis,
               const Origin& origin) {
-  std::string_view frames[max_frames_shown];
-  std::size_t count = 0;
-  symbols.for_each_frame(origin.stack, {}, [&](std::string_view text) {
-    frames[count++] = text;
-    return count < max_frames_shown;
-  });
-  failure.stack = {frames, count};
+  failure.stack = symbols.frames(origin.stack);
   explain(failure, diagnosis);
   state.report({MemoryFaultKind::allocation, diagnosis.verdict, diagnosis.bytes}, origin.hash,
-               diagnosis.message);
+               diagnosis.message, diagnosis.packed);
 }
 
 LateBuffer late_buffer(const Live& live, const Work& work) {
@@ -175,18 +164,18 @@ LateBuffer late_buffer(const Live& live, const Work& work) {
 
 }  // namespace
 
-void LedgerState::report(const MemoryFault& fault, std::uint64_t identity,
-                         std::string_view message) {
+void LedgerState::report(const MemoryFault& fault, std::uint64_t identity, std::string_view message,
+                         const detail::PackedEvidence& evidence) {
   Lock lock(mutex);
   MemoryFault folded = fault;
   folded.seconds = seconds();
-  folded = faults.add(folded, identity, message);
+  folded = faults.add(folded, identity, message, evidence);
   lock.unlock();
   listeners.tell(folded, message);
 }
 
 void LedgerState::report_failure(const Request& request, const DriverCode& driver,
-                                 const Refusal* refusal, Diagnosis& diagnosis) {
+                                 const Denial* denial, Diagnosis& diagnosis) {
   const Origin origin(request, tracer);
   Request scoped = request;
   scoped.scope = origin.scope;
@@ -194,10 +183,11 @@ void LedgerState::report_failure(const Request& request, const DriverCode& drive
   Evidence evidence(*this);
   lock.unlock();
   Failure failure = evidence.failure(scoped, driver);
-  if (refusal != nullptr) {
-    failure.use.bytes = refusal->held.bytes;
-    failure.use.count = refusal->held.count;
-    failure.injected = refusal->injected;
+  failure.refuses_empty = replaying.refuses_empty;
+  if (denial != nullptr) {
+    failure.use.bytes = denial->held.bytes;
+    failure.use.count = denial->held.count;
+    failure.injected = denial->injected;
   }
   conclude(*this, failure, evidence.symbols(), diagnosis, origin);
 }
@@ -209,33 +199,43 @@ PF_DETAIL_COLD void LedgerState::report_misuse(Lock& lock, MemoryFaultKind kind,
   const std::string_view label = site != nullptr ? site->label() : "";
   lock.unlock();
 
-  char digits[16];
-  const char* end = std::to_chars(digits, digits + sizeof digits, handle, 16).ptr;
-  constexpr const char* causes[] = {"0x{} was freed twice",
-                                    "0x{} was freed, and is not a live allocation",
-                                    "0x{} was allocated again, and its free was never reported"};
-  FixedText<1023> message;
-  format_to(message, causes[static_cast<int>(kind) - 1],
-            {std::string_view(digits, static_cast<std::size_t>(end - digits))});
   Symbols symbols(tracer);
+  const Request nothing;
+  const Origin here(nothing, tracer);
+  Misuse misuse{handle, {label, bytes}, here.scope, symbols.frames(here.stack)};
+  constexpr const char* causes[] = {"{} was freed twice",
+                                    "{} was freed, and is not a live allocation",
+                                    "{} was allocated again, and its free was never reported"};
+  FixedText<1023> message;
+  format_to(message, causes[static_cast<int>(kind) - 1], {text::hex_text(handle)});
   if (site != nullptr) {
+    Holder& was = misuse.allocation;
+    was = {label, bytes, 1, site->where, site->scope, {}, symbols.caller(site->stack, site->where)};
     start_line(message, "was");
     write_subject(message, Request::buffer(label, bytes));
     format_to(message, " {}", {bytes_text(bytes)});
-    write_place(message, site->where, site->scope, symbols.caller(site->stack, site->where));
+    write_place(message, was.where, was.scope, was.caller);
   }
-  const Request nothing;
-  const Origin here(nothing, tracer);
   FixedText<511> place;
   write_place(place, {}, here.scope, symbols.caller(here.stack, {}));
   if (place.size() != 0) {
     start_line(message, "now");
     Sink(message).write(place.view().substr(2));
   }
-  report({kind, Verdict::unknown, bytes}, here.hash ^ (site != nullptr ? site->hash : 0), message);
+  report({kind, Verdict::unknown, bytes}, here.hash ^ (site != nullptr ? site->hash : 0), message,
+         pack(misuse));
 }
 
 }  // namespace memory
+
+Diagnosis detail::Replaying::failed(Ledger& ledger, const Request& request,
+                                    const DriverCode& driver, std::uint64_t injected) noexcept {
+  const memory::Denial denial = {ledger.totals().held, injected};
+  Diagnosis diagnosis;
+  ledger.state_->report_failure(request, injected != 0 ? DriverCode() : driver,
+                                injected != 0 ? &denial : nullptr, diagnosis);
+  return diagnosis;
+}
 
 Diagnosis Ledger::failed(const Request& request, const DriverCode& driver) noexcept {
   Diagnosis diagnosis;

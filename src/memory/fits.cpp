@@ -6,8 +6,8 @@ namespace plainfault::memory {
 namespace {
 
 /// The largest value from 1 to `size` - 1 that `fits`, or 0. Whatever fits, a smaller one does too.
-template <class Fits>
-std::uint64_t largest_fitting(std::uint64_t size, Fits fits) {
+template <class Test>
+std::uint64_t largest_fitting(std::uint64_t size, Test fits) {
   std::uint64_t low = 0;
   std::uint64_t high = size;
   while (high - low > 1) {
@@ -17,12 +17,16 @@ std::uint64_t largest_fitting(std::uint64_t size, Fits fits) {
   return low;
 }
 
+void note_fit(Fits& fits, std::string_view name, std::uint64_t most) {
+  Fits::Choice& choice = fits.choices[fits.count++];
+  Sink(choice.name).write(name);
+  choice.most = most;
+}
+
 class Choices {
  public:
-  Choices(const Sink& out, const Failure& failure, std::uint64_t room)
-      : out_(out), request_(failure.request), limits_(failure.limits), room_(room) {}
-
-  bool any() const { return count_ != 0; }
+  Choices(Fits& found, const Failure& failure, std::uint64_t room)
+      : found_(found), request_(failure.request), limits_(failure.limits), room_(room) {}
 
   void try_axes() {
     const auto needed = shape_bytes(request_);
@@ -70,43 +74,53 @@ class Choices {
     return trial.bytes <= room_ && within_limits(trial, limits_);
   }
 
-  template <class Fits>
-  void add(std::string_view name, std::uint64_t size, Fits fits) {
-    const std::uint64_t largest = count_ < 4 ? largest_fitting(size, fits) : 0;
-    if (largest == 0) return;
-    if (count_++ == 0) start_line(out_, "fits");
-    format_to(out_, "{}with {} <= {}", {count_ == 1 ? "" : ", or ", name, largest});
+  template <class Test>
+  void add(std::string_view name, std::uint64_t size, Test fits) {
+    if (found_.count == std::size(found_.choices)) return;
+    if (const std::uint64_t most = largest_fitting(size, fits)) note_fit(found_, name, most);
   }
 
-  const Sink& out_;
+  Fits& found_;
   const Request& request_;
   const MemoryLimits& limits_;
   std::uint64_t room_;
-  int count_ = 0;
 };
 
 }  // namespace
 
-void write_fits(const Sink& out, const Failure& failure, const Finding& finding) {
+Fits fits_of(const Failure& failure, const Finding& finding) {
+  Fits fits;
   const Verdict verdict = finding.verdict;
   if (verdict == Verdict::bad_size || verdict == Verdict::count_limit ||
       verdict == Verdict::unknown || failure.injected != 0 || failure.late != nullptr) {
-    return;
+    return fits;
   }
   const Texture& extents = failure.request.extents;
   const std::uint64_t room = std::max(finding.room, failure.use.pool.largest_hole);
-  Choices choices(out, failure, room);
+  Choices choices(fits, failure, room);
   if (extents.kind != TextureKind::none && !extents.from_nchw) {
     choices.try_sides();
   } else {
     choices.try_axes();
   }
   // The other verdicts have given the room on their first line.
-  if (!choices.any() && (verdict == Verdict::never_fits || verdict == Verdict::allocation_limit)) {
+  if (fits.count == 0 && (verdict == Verdict::never_fits || verdict == Verdict::allocation_limit)) {
     const std::uint64_t most = std::min(room, left_of(failure.limits.max_allocation_bytes, 0));
-    if (most == 0) return;
-    start_line(out, "fits");
-    format_to(out, "up to {}", {bytes_beside(most, failure.request.bytes)});
+    fits.in_bytes = most != 0;
+    if (fits.in_bytes) note_fit(fits, "bytes", most);
+  }
+  return fits;
+}
+
+void write_fits(const Sink& out, const Failure& failure, const Finding& finding) {
+  const Fits fits = fits_of(failure, finding);
+  if (fits.count != 0) start_line(out, "fits");
+  if (fits.in_bytes) {
+    return format_to(out, "up to {}", {bytes_beside(fits.choices[0].most, failure.request.bytes)});
+  }
+  for (const Fits::Choice& choice : fits.list()) {
+    format_to(out, "{}with {} <= {}",
+              {&choice == fits.choices ? "" : ", or ", choice.name, choice.most});
   }
 }
 

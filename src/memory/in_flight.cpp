@@ -4,6 +4,8 @@
 
 #include <unordered_set>
 
+#include "text/rows.hpp"
+
 namespace plainfault::memory {
 
 void InFlight::add(const Work& launch, ListView<MemoryHandle> uses) {
@@ -22,7 +24,7 @@ std::string InFlight::lines() const {
   for (const MemorySnapshot::Allocation& allocation : now.allocations) {
     if (!used.empty() && used.count(allocation.handle) == 0) continue;
     if (++count > max_shown) continue;
-    text += count > 1 ? "\n           " : used.empty() ? "\n  largest  " : "\n  uses     ";
+    text::start_line(text, count > 1 ? "" : used.empty() ? "largest" : "uses");
     format_to(text, "\"{}\" ", {allocation.label});
     if (allocation.shape) {
       format_to(text, "{}, ", {TensorView("", allocation.dtype, *allocation.shape)});
@@ -30,9 +32,13 @@ std::string InFlight::lines() const {
     const MemorySnapshot::Site& site = now.sites[allocation.site];
     format_to(text, "{}, at {}:{}", {bytes_text(allocation.bytes).view(), site.file, site.line});
   }
-  if (count > max_shown) format_to(text, "\n           and {} more", {count - max_shown});
+  if (count > max_shown) {
+    text::start_line(text, "");
+    format_to(text, "and {} more", {count - max_shown});
+  }
+  text::start_line(text, "in use");
   format_to(
-      text, "\n  in use   {} of {}",
+      text, "{} of {}",
       {bytes_text(now.totals.held.bytes).view(), bytes_text(now.device.limits.total_bytes).view()});
   return text;
 }

@@ -27,6 +27,21 @@ void note_event(LedgerState& state) {
   state.timeline.note(state.totals, [&] { return state.seconds(); });
 }
 
+inline void note_peak(LedgerState& state) {
+  state.totals.peak = state.totals.live;
+  ++state.peaks;
+}
+
+/// Counts an allocation at its site.
+PF_DETAIL_INLINE void credit(LedgerState& state, Description& description, std::uint64_t bytes) {
+  ++description.live;
+  Site& site = *description.site;
+  before_change(site, state);
+  increase(site.live, bytes);
+  site.peak_bytes = std::max(site.peak_bytes, site.live.bytes);
+  ++site.allocations;
+}
+
 /// Takes an allocation out of every total. The caller takes it out of the table.
 PF_DETAIL_INLINE void deduct(LedgerState& state, const Live& live) {
   Description& description = *live.description();
@@ -84,7 +99,7 @@ LedgerState::LedgerState(DeviceProfile profile, Ledger::Options given)
 }
 
 double LedgerState::seconds() const {
-  if (options.clock) return options.clock();
+  if (replaying.clock) return replaying.clock();
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
@@ -116,18 +131,10 @@ void LedgerState::add(std::uint64_t handle, std::uint64_t bytes, const Request& 
   Segments::Segment* segment = segments.containing(handle);
   const auto address = reinterpret_cast<std::uintptr_t>(&description);
   table.fill(*slot, {handle, bytes, address | (segment != nullptr ? Live::pooled : 0)});
-  ++description.live;
-  Site& site = *description.site;
-  before_change(site, *this);
-  increase(site.live, bytes);
-  site.peak_bytes = std::max(site.peak_bytes, site.live.bytes);
-  ++site.allocations;
+  credit(*this, description, bytes);
   increase(segment != nullptr ? segment->blocks : totals.held, bytes);
   increase(totals.live, bytes);
-  if (totals.live.bytes > totals.peak.bytes) {
-    totals.peak = totals.live;
-    ++peaks;
-  }
+  if (totals.live.bytes > totals.peak.bytes) note_peak(*this);
   note_event(*this);
 }
 
@@ -139,6 +146,8 @@ Ledger::Ledger(DeviceProfile device, Options options)
     : state_(std::make_unique<State>(std::move(device), std::move(options))) {}
 
 Ledger::~Ledger() = default;
+
+void detail::Replaying::start(Ledger& ledger) const { ledger.state_->replaying = *this; }
 
 void Ledger::allocated(MemoryHandle handle, const Request& request) noexcept {
   // Such a size was not worked out, and would wrap every total.
@@ -152,6 +161,31 @@ FreeResult Ledger::freed(MemoryHandle handle) noexcept {
   memory::deduct(*state_, *live);
   state_->table.erase(*live);
   return FreeResult::freed;
+}
+
+bool Ledger::rename(MemoryHandle handle, std::string_view label) noexcept {
+  using memory::Live;
+  memory::LedgerState& state = *state_;
+  const Lock lock(state.mutex);
+  Live* live = state.table.find(handle.value);
+  if (live == nullptr) return false;
+  memory::Description& before = *live->description();
+  memory::Site& from = *before.site;
+  Request request = Request::buffer({label, before.dtype, before.shape}, live->bytes, from.where);
+  request.shaped = before.shaped;
+  request.stack = from.stack;
+  memory::Description& after = state.sites.describe({request, from.scope, nullptr}, state.peaks);
+
+  memory::before_change(from, state);
+  memory::decrease(from.live, live->bytes);
+  --from.allocations;
+  --before.live;
+  memory::credit(state, after, live->bytes);
+  live->tagged =
+      reinterpret_cast<std::uintptr_t>(&after) | (live->tagged & (Live::pooled | Live::used));
+  // If this moment is the peak, then the peak has the new name too.
+  if (state.totals.live.bytes == state.totals.peak.bytes) memory::note_peak(state);
+  return true;
 }
 
 void Ledger::segment_allocated(MemoryHandle address, std::uint64_t bytes) noexcept {

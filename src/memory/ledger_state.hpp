@@ -10,6 +10,7 @@
 #include "memory/fault_log.hpp"
 #include "memory/in_callback.hpp"
 #include "memory/listeners.hpp"
+#include "memory/replaying.hpp"
 #include "memory/segments.hpp"
 #include "memory/sites.hpp"
 #include "memory/timeline.hpp"
@@ -19,7 +20,7 @@ namespace plainfault::memory {
 using Lock = std::unique_lock<std::mutex>;
 
 /// Why the ledger itself turned a request down.
-struct Refusal {
+struct Denial {
   Amount held;  ///< At that moment, with the attempts that other threads had in progress.
   std::uint64_t injected = 0;
 };
@@ -45,9 +46,10 @@ struct LedgerState {
 
   /// Notes an allocation, in place of the attempt in progress if the request's size was `reserved`.
   void add(std::uint64_t handle, std::uint64_t bytes, const Request& request, bool reserved);
-  void report_failure(const Request& request, const DriverCode& driver, const Refusal* refusal,
+  void report_failure(const Request& request, const DriverCode& driver, const Denial* denial,
                       Diagnosis& diagnosis);
-  void report(const MemoryFault& fault, std::uint64_t identity, std::string_view message);
+  void report(const MemoryFault& fault, std::uint64_t identity, std::string_view message,
+              const detail::PackedEvidence& evidence);
 
   /// Releases the lock, and reports a misuse of `handle`. `site` made the allocation concerned.
   void report_misuse(Lock& lock, MemoryFaultKind kind, std::uint64_t handle, std::uint64_t bytes,
@@ -81,6 +83,7 @@ struct LedgerState {
   std::uint64_t fail_countdown = 0;
   Amount in_progress;
 
+  detail::Replaying replaying;
   FaultLog faults;
   std::shared_ptr<const OnShortage> on_shortage;  ///< Shared with the calls that are running.
 };

@@ -14,7 +14,12 @@ inline constexpr std::size_t max_text = 255;
 
 /// A request, with its scope and stack filled in, and hashed. Made before the lock is taken.
 struct Origin {
-  Origin(const Request& described, const StackTracer* tracer);
+  PF_DETAIL_INLINE Origin(const Request& described, const StackTracer* tracer)
+      : Origin(
+            described,
+            described.scope.empty() ? MemoryScope::current() : described.scope.substr(0, max_text),
+            tracer) {}
+  Origin(const Request& described, std::string_view path, const StackTracer* tracer);
   Origin(const Origin&) = delete;
   Origin& operator=(const Origin&) = delete;
 
@@ -28,11 +33,12 @@ struct Origin {
   std::uint64_t captured[max_stack_frames];
 };
 
-PF_DETAIL_INLINE Origin::Origin(const Request& described, const StackTracer* tracer)
+PF_DETAIL_INLINE Origin::Origin(const Request& described, std::string_view path,
+                                const StackTracer* tracer)
     : request(described),
       file(request.where.file != nullptr ? request.where.file : ""),
       label(request.label.data(), std::min(request.label.size(), max_text)),
-      scope(request.scope.empty() ? MemoryScope::current() : request.scope.substr(0, max_text)),
+      scope(path),
       stack(request.stack.begin(), std::min(request.stack.size(), max_stack_frames)) {
   if (tracer != nullptr && stack.empty()) stack = {captured, tracer->capture(captured)};
   std::uint64_t sum = mix_text(request.where.line, scope);

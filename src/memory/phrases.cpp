@@ -1,9 +1,5 @@
 #include "memory/phrases.hpp"
 
-#include <plainfault/memory/stack.hpp>
-
-#include <charconv>
-
 namespace plainfault {
 namespace memory {
 namespace {
@@ -26,39 +22,6 @@ void write_cut(const Sink& out, std::string_view text) {
 }
 
 }  // namespace
-
-Phrase number_text(std::uint64_t number) {
-  Phrase digits;
-  Value(number).write(digits);
-  if (number < 10000) return digits;
-  Phrase grouped;
-  for (std::size_t index = 0; index < digits.size(); ++index) {
-    if (index != 0 && (digits.size() - index) % 3 == 0) grouped.append(",", 1);
-    grouped.append(digits.data() + index, 1);
-  }
-  return grouped;
-}
-
-Phrase count_text(std::uint64_t count, const char* noun) {
-  Phrase text;
-  format_to(text, "{} {}{}", {number_text(count), noun, count == 1 ? "" : "s"});
-  return text;
-}
-
-Phrase bytes_beside(std::uint64_t bytes, std::uint64_t other) {
-  const auto rounded = bytes_text(bytes);
-  if (bytes != other && rounded.view() == bytes_text(other).view()) {
-    return count_text(bytes, "byte");
-  }
-  Phrase text;
-  text.append(rounded.data(), rounded.size());
-  return text;
-}
-
-void start_line(const Sink& out, std::string_view heading) {
-  format_to(out, "\n  {}", {heading});
-  for (std::size_t column = heading.size(); column < 9; ++column) out.write(' ');
-}
 
 void write_quoted(const Sink& out, std::string_view text) {
   out.write('"');
@@ -93,6 +56,24 @@ void write_place(const Sink& out, SourceLocation where, std::string_view scope,
   }
 }
 
+void write_frame(const Sink& out, const Frame& frame) {
+  const auto base_name = [](std::string_view path) {
+    return path.substr(path.find_last_of("/\\") + 1);
+  };
+  const bool named = !frame.function.empty();
+  write_cut(out, frame.function);
+  if (named && frame.file.empty() && frame.module.empty()) return;
+  if (named) out.write(" (");
+  if (!frame.file.empty()) {
+    format_to(out, "{}:{}", {base_name(frame.file), frame.line});
+  } else {
+    format_to(
+        out, "{}{}{}",
+        {base_name(frame.module), frame.module.empty() ? "" : "+", text::hex_text(frame.offset)});
+  }
+  if (named) out.write(')');
+}
+
 void write_holding(const Sink& out, const Holder& holder) {
   if (!holder.label.empty()) {
     write_quoted(out, holder.label);
@@ -118,43 +99,12 @@ void write_growth(const Sink& out, const Growth& growth, bool by_count) {
 
 }  // namespace memory
 
-FixedText<15> bytes_text(std::uint64_t bytes) noexcept {
-  FixedText<15> text;
-  // Up to here the exact figure is as short as a rounded one, and small devices care about it.
-  if (bytes < 10000) {
-    format_to(text, bytes == 1 ? "{} byte" : "{} bytes", {bytes});
-    return text;
-  }
-  std::uint64_t unit = 1;
-  for (const char* name : {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"}) {
-    unit *= 1024;
-    const std::uint64_t tenths = bytes / unit * 10 + (bytes % unit * 10 + unit / 2) / unit;
-    if (tenths >= 10240) continue;
-    format_to(text, "{}.{} {}", {tenths / 10, tenths % 10, name});
-    break;
-  }
-  return text;
-}
+FixedText<15> bytes_text(std::uint64_t bytes) noexcept { return text::size_text(bytes); }
 
 std::string frame_text(const Frame& frame) {
-  const auto base_name = [](std::string_view path) {
-    return path.substr(path.find_last_of("/\\") + 1);
-  };
-  std::string place;
-  if (!frame.file.empty()) {
-    format_to(place, "{}:{}", {base_name(frame.file), frame.line});
-  } else if (!frame.module.empty() || frame.function.empty()) {
-    char hex[16];
-    const char* end = std::to_chars(hex, hex + sizeof hex, frame.offset, 16).ptr;
-    format_to(place, "{}{}0x{}",
-              {base_name(frame.module), frame.module.empty() ? "" : "+",
-               std::string_view(hex, static_cast<std::size_t>(end - hex))});
-  }
-  if (frame.function.empty()) return place;
-  std::string text;
-  memory::write_cut(text, frame.function);
-  if (!place.empty()) format_to(text, " ({})", {place});
-  return text;
+  std::string out;
+  memory::write_frame(out, frame);
+  return out;
 }
 
 }  // namespace plainfault

@@ -22,12 +22,15 @@ struct Copy {
 
   Copy(LedgerState& state, std::size_t max_allocations) : totals(state.totals) {
     state.sites.for_each([&](const Site& site) {
-      keep(sites, {&site, site, site.at_peak(state.peaks)});
+      const Amount at_peak = site.at_peak(state.peaks);
+      // Otherwise all that it made has been renamed.
+      if (site.allocations != 0 || at_peak.count != 0) keep(sites, {&site, site, at_peak});
     });
     complete &= state.segments.measure_holes(state.table);
     for (const auto& segment : state.segments) keep(segments, segment);
     state.timeline.for_each(totals, state.seconds(), [&](const auto& at) { keep(timeline, at); });
     for (const auto& entry : state.faults) {
+      evidence[faults.size()] = entry.evidence;
       keep(faults, entry.fault);
       for (const char* letter = entry.message; letter != nullptr && *letter != '\0'; ++letter) {
         keep(messages, *letter);
@@ -65,6 +68,7 @@ struct Copy {
   Array<MemorySnapshot::Sample> timeline;
   Array<MemoryFault> faults;
   Array<char> messages;
+  detail::PackedEvidence evidence[memory::FaultLog::capacity];
 };
 
 MemorySnapshot::Allocation allocation_of(const Live& live, std::size_t site,
@@ -113,7 +117,7 @@ MemorySnapshot Ledger::snapshot(std::size_t max_allocations) const {
   snapshot.timeline.assign(copy.timeline.begin(), copy.timeline.end());
   const char* message = copy.messages.begin();
   for (const MemoryFault& fault : copy.faults) {
-    snapshot.faults.push_back({fault, message});
+    snapshot.faults.push_back({fault, message, copy.evidence[snapshot.faults.size()].unpack()});
     message += snapshot.faults.back().message.size() + 1;
   }
 

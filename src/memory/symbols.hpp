@@ -3,59 +3,65 @@
 #include <plainfault/fault/source_location.hpp>
 #include <plainfault/memory/stack.hpp>
 
-#include <cstdlib>
-#include <deque>
-#include <optional>
+#include <forward_list>
 #include <string_view>
+
+#include "fault/attempt.hpp"
+#include "memory/callers.hpp"
 
 namespace plainfault::memory {
 
-/// Turns stacks into text for one message. Symbols take a lot of heap, and some readers of them
-/// exit when they cannot have it, so on a host that is short this gives nothing.
+/// Reads stacks for one message. With no tracer it takes no heap, and where the heap runs out it
+/// gives no frames. What it returns lasts as long as it does.
 class Symbols {
  public:
   explicit Symbols(const StackTracer* tracer) : tracer_(tracer) {}
 
-  /// Calls `take(text)` for each frame, until it gives false. Frames on the line `skip` are left
-  /// out, since the message has already given it. The text lasts as long as this object.
-  template <class Take>
-  void for_each_frame(ListView<std::uint64_t> stack, SourceLocation skip, Take take) {
-    if (tracer_ == nullptr || stack.empty() || !heap_has_room()) return;
-    if (!texts_) texts_.emplace();
-    for (const Frame& frame : tracer_->resolve(stack)) {
-      if (frame.line == skip.line && same_file(frame.file, skip.file)) continue;
-      if (!take(std::string_view(texts_->emplace_back(frame_text(frame))))) return;
-    }
-  }
-
-  /// The innermost frame that adds to `where`.
-  std::string_view caller(ListView<std::uint64_t> stack, SourceLocation where) {
-    std::string_view first;
-    for_each_frame(stack, where, [&](std::string_view text) {
-      first = text;
-      return false;
+  ListView<Frame> frames(ListView<std::uint64_t> stack) {
+    ListView<Frame> found;
+    if (tracer_ == nullptr || stack.empty()) return found;
+    detail::attempt([&] {
+      std::vector<Frame> resolved = tracer_->resolve(stack);
+      if (!resolved.empty()) found = stacks_.emplace_front(std::move(resolved));
     });
-    return first;
+    return found;
   }
 
-  /// Makes `text` last as long as this object. Call it only once a frame has been given.
-  std::string_view keep(std::string text) { return texts_->emplace_back(std::move(text)); }
+  /// The text of each frame that is not on the line `given`, which the message already has.
+  Callers::Frames texts(ListView<std::uint64_t> stack, SourceLocation given) {
+    Callers::Frames found;
+    detail::attempt([&] {
+      for (const Frame& frame : frames(stack)) {
+        if (frame.line == given.line && same_file(frame.file, given.file)) continue;
+        found.push_back(frame_text(frame));
+      }
+    });
+    return found;
+  }
+
+  /// The innermost of those.
+  std::string_view caller(ListView<std::uint64_t> stack, SourceLocation given) {
+    const Callers::Frames all = texts(stack, given);
+    return all.empty() ? "" : keep([&] { return all[0]; });
+  }
+
+  /// The text that `make()` gives.
+  template <class Make>
+  std::string_view keep(Make make) {
+    std::string_view kept;
+    detail::attempt([&] { kept = texts_.emplace_front(make()); });
+    return kept;
+  }
 
  private:
-  static bool heap_has_room() {
-    void* volatile probe = std::malloc(std::size_t{64} << 20);
-    const bool room = probe != nullptr;
-    std::free(probe);
-    return room;
-  }
-
   /// Debug information and __FILE__ spell the same file with different folders.
   static bool same_file(std::string_view a, std::string_view b) {
     return !a.empty() && a.substr(a.find_last_of("/\\") + 1) == b.substr(b.find_last_of("/\\") + 1);
   }
 
   const StackTracer* tracer_;
-  std::optional<std::deque<std::string>> texts_;
+  std::forward_list<std::vector<Frame>> stacks_;
+  std::forward_list<std::string> texts_;
 };
 
 }  // namespace plainfault::memory

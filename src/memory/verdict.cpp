@@ -127,6 +127,10 @@ Finding judge(const Failure& failure) {
   }
   if (failure.injected != 0) return decide(finding, Verdict::budget, 0, 0);
   if (finding.verdict != Verdict::unknown) return finding;
+  if (failure.refuses_empty && wanted == 0 && failure.request.extents.kind == TextureKind::none) {
+    finding.size_fault = SizeFault::empty_buffer;
+    return decide(finding, Verdict::bad_size, 0, 0);
+  }
 
   if (past(plus(use.count, 1), limits.max_allocations)) {
     decide(finding, Verdict::count_limit, limits.max_allocations,

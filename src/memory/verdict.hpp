@@ -26,7 +26,8 @@ struct Failure {
   Amount live = {};  ///< Blocks and allocations, if `use.holders` are only the largest.
   std::string_view pretending = {};
   std::uint64_t injected = 0;  ///< The argument of Ledger::fail_allocation(), if that is the cause.
-  ListView<std::string_view> stack = {};
+  bool refuses_empty = false;  ///< Whether a buffer of 0 bytes is an error in this API.
+  ListView<Frame> stack = {};
   std::uint64_t real_total = 0;  ///< The device's own, which `limits` may have lowered.
   bool holes_unknown = false;    ///< The host had no memory to find `use.pool.largest_hole`.
 
@@ -43,7 +44,8 @@ enum class SizeFault {
   overflow,
   negative,
   too_small,
-  empty_texture
+  empty_texture,
+  empty_buffer
 };
 
 enum class Side { width, height, depth, slices };

@@ -4,11 +4,12 @@
 
 #include <plainfault/plainfault.h>
 
-#include <charconv>
 #include <tuple>
 #include <unordered_map>
+#include <utility>
 
 #include "record/json_codec.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::tools {
 namespace {
@@ -27,20 +28,6 @@ std::string tensor_text(const Allocation& allocation) {
   std::string text = allocation.dtype == DType::unknown ? "" : dtype_name(allocation.dtype);
   if (allocation.shape) text += shape_text(*allocation.shape).view();
   return text;
-}
-
-/// A ledger's own faults give their place only in words: "  at       conv.cpp:88, in ...".
-std::pair<std::string, std::uint32_t> place_of(const RecordedFault& fault) {
-  if (!fault.file.empty()) return {fault.file, fault.line.value_or(0)};
-  constexpr std::string_view heading = "  at       ";
-  const std::size_t start = ('\n' + fault.details).find('\n' + std::string(heading));
-  if (start == std::string::npos) return {};
-  std::string_view place = std::string_view(fault.details).substr(start + heading.size());
-  place = place.substr(0, place.find_first_of(",\n"));
-  const std::size_t colon = place.rfind(':');
-  std::uint32_t line = 0;
-  std::from_chars(place.data() + (colon + 1), place.data() + place.size(), line);
-  return {std::string(place.substr(0, colon)), line};
 }
 
 /// Labels and source need not be UTF-8, and the page must be.
@@ -74,10 +61,19 @@ class Encoder {
   }
 
  private:
-  Json fault(const RecordedFault& given) {
+  /// The page shows the evidence as the text has it, and the source line apart from that.
+  Json fault(RecordedFault given) {
+    Json::array_t rows;
+    for (const text::Row& row : text::rows_of(std::exchange(given.details, ""))) {
+      rows.push_back(Json{{"name", row.heading}, {"lines", row.lines}});
+    }
+    given.check.reset();
+    given.bounds.reset();
+    given.evidence.reset();
+    given.device.reset();
     Json out = encode(given);
-    const auto [file, line] = place_of(given);
-    out["frame"] = frame({given.function, file, line, "", 0});
+    out["rows"] = std::move(rows);
+    out["frame"] = frame({given.function, given.file, given.line.value_or(0), "", 0});
     return out;
   }
 

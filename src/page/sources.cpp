@@ -4,16 +4,17 @@
 
 #include <algorithm>
 #include <cctype>
-#include <fstream>
 
 #include "record/json_file.hpp"
+#include "text/file.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::tools {
 namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::uintmax_t max_file_bytes = 8 << 20;
+constexpr std::uint64_t max_source_mib = 8;
 constexpr std::size_t max_name_bytes = 4096;
 constexpr std::size_t max_line_bytes = 400;
 constexpr std::uint32_t context_lines = 3;
@@ -43,12 +44,11 @@ bool is_safe_to_look_up(const std::string& name) {
          name.find_first_not_of("/\\") < 2;
 }
 
-std::vector<std::string> read_lines(const fs::path& file) {
-  std::ifstream stream(file, std::ios::binary);
+std::vector<std::string> lines_of(std::string_view bytes) {
+  if (bytes.rfind("\xEF\xBB\xBF", 0) == 0) bytes.remove_prefix(3);
   std::vector<std::string> lines;
-  for (std::string line; std::getline(stream, line);) {
-    if (lines.empty() && line.rfind("\xEF\xBB\xBF", 0) == 0) line.erase(0, 3);
-    if (!line.empty() && line.back() == '\r') line.pop_back();
+  while (!bytes.empty()) {
+    const std::string_view line = text::take_line(bytes);
     FixedText<max_line_bytes> cut;
     cut.append(line.data(), line.size());
     lines.emplace_back(cut.view());
@@ -114,12 +114,14 @@ const Sources::File* Sources::open(const Folder& folder, const fs::path& name) {
   if (error) return nullptr;
   const fs::path inside = real.lexically_relative(folder.path);
   if (inside.empty() || is_hidden(inside) || !has_source_ending(real)) return nullptr;
-  if (!fs::is_regular_file(real, error) || fs::file_size(real, error) > max_file_bytes) {
-    return nullptr;
-  }
+  if (!fs::is_regular_file(real, error)) return nullptr;
   const auto [known, is_new] = by_path_.try_emplace(real);
   const bool from_root = folder.path == folder.path.root_path();
-  if (is_new) known->second = {(from_root ? real : inside).generic_u8string(), read_lines(real)};
+  if (is_new) {
+    known->second = {
+        (from_root ? real : inside).generic_u8string(),
+        lines_of(text::BoundedFile(real.string(), max_source_mib).rest().value_or(""))};
+  }
   return &known->second;
 }
 

@@ -4,8 +4,8 @@ if(NOT PLAINFAULT_RECORD_FOUND)
   return()
 endif()
 
-plainfault_library(record SOURCES json_file.cpp json_reader.cpp json_source.cpp record.cpp
-                                  recorder.cpp schema.cpp wording.cpp)
+plainfault_library(record SOURCES faults.cpp json_file.cpp json_reader.cpp json_source.cpp
+                                  record.cpp recorder.cpp schema.cpp upgrade.cpp wording.cpp)
 target_link_libraries(plainfault_record PRIVATE $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 find_path(PLAINFAULT_LIBDW_INCLUDE elfutils/libdwfl.h)

@@ -1,22 +1,23 @@
-// The JSON names of each structure's fields, stated once for both reading and writing. A name is
-// never changed or given another meaning: see docs/formats.md.
+// The names of each structure's fields, stated once for reading and writing JSON, and for Python. A
+// name is never changed or given another meaning: see docs/formats.md.
 #pragma once
 
 #include <plainfault/record/record.hpp>
 #include <type_traits>
 
+#include "memory/fields.hpp"
 #include "memory/limit_fields.hpp"
 
 namespace plainfault::record {
 
-// A field is a scalar, a structure with fields of its own, or an optional or a vector of those.
+using memory::fields;
+using memory::is_a;
+
+// A field is a scalar, a FaultValue, a structure with fields of its own, or an optional or a vector
+// of those.
 template <class T>
 inline constexpr bool is_scalar =
     std::is_arithmetic_v<T> || std::is_same_v<T, std::string> || std::is_same_v<T, DType>;
-template <class T, template <class...> class Template>
-inline constexpr bool is_a = false;
-template <class... Parts, template <class...> class Template>
-inline constexpr bool is_a<Template<Parts...>, Template> = true;
 
 template <class Field>
 void fields(Field&& field, MemoryLimits& limits) {
@@ -24,122 +25,90 @@ void fields(Field&& field, MemoryLimits& limits) {
 }
 
 template <class Field>
-void fields(Field&& field, DeviceProfile& profile) {
-  field("name", profile.name);
-  field("source", profile.source);
-  field("limits", profile.limits);
+void fields(Field&& field, std::array<std::uint64_t, 3>& thread) {
+  field("x", thread[0]), field("y", thread[1]), field("z", thread[2]);
 }
 
 template <class Field>
-void fields(Field&& field, RecordedFault& fault) {
-  field("kind", fault.kind);
-  field("message", fault.message);
-  field("details", fault.details);
-  field("count", fault.count);
-  field("process", fault.process);
-  field("launch", fault.launch);
-  field("kernel", fault.kernel);
-  field("file", fault.file);
-  field("function", fault.function);
-  field("line", fault.line);
-  field("access", fault.access);
-  field("buffer", fault.buffer);
-  field("verdict", fault.verdict);
-  field("bytes", fault.bytes);
-  field("ledger", fault.ledger);
-  field("seconds", fault.seconds);
+void fields(Field&& field, DeviceProfile& value) {
+  PF_FIELD(name), PF_FIELD(source), PF_FIELD(limits);
 }
 
 template <class Field>
-void fields(Field&& field, Record::Programs& programs) {
-  field("checked", programs.checked);
-  field("unchecked", programs.unchecked);
-  field("reasons", programs.reasons);
+void fields(Field&& field, Launch& value) {
+  PF_FIELD(number), PF_FIELD(label), PF_FIELD(file), PF_FIELD(line), PF_FIELD(tensors);
 }
 
 template <class Field>
-void fields(Field&& field, Amount& amount) {
-  field("bytes", amount.bytes);
-  field("count", amount.count);
+void fields(Field&& field, Fault& value) {
+  PF_FIELD(message), PF_FIELD(values), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
+  PF_FIELD(count), PF_FIELD(count_is_exact), PF_FIELD(thread), PF_FIELD(thread_is_known);
+  PF_FIELD(thread_is_first), PF_FIELD(first_thread_index), PF_FIELD(cut), PF_FIELD(tag);
+  PF_FIELD(launch);
 }
 
 template <class Field>
-void fields(Field&& field, Growth& growth) {
-  field("steps", growth.steps);
-  field("bytes", growth.bytes);
-  field("count", growth.count);
+void fields(Field&& field, DeviceFailure& value) {
+  PF_FIELD(message), PF_FIELD(code), PF_FIELD(recoverable), PF_FIELD(recent);
 }
 
 template <class Field>
-void fields(Field&& field, Frame& frame) {
-  field("function", frame.function);
-  field("file", frame.file);
-  field("line", frame.line);
-  field("module", frame.module);
-  field("offset", frame.offset);
+void fields(Field&& field, BadAccess& value) {
+  PF_FIELD(index), PF_FIELD(last_index), PF_FIELD(size), PF_FIELD(element_bytes);
+  PF_FIELD(buffer_bytes), PF_FIELD(access_bytes), PF_FIELD(launched_from), PF_FIELD(allocated_from);
 }
 
 template <class Field>
-void fields(Field&& field, MemoryTotals& totals) {
-  field("live", totals.live);
-  field("held", totals.held);
-  field("peak", totals.peak);
-  field("allocations", totals.allocations);
-  field("retries", totals.retries);
-  field("steps", totals.steps);
-  field("untracked", totals.untracked);
+void fields(Field&& field, RecordedFault& value) {
+  PF_FIELD(kind), PF_FIELD(message), PF_FIELD(details), PF_FIELD(count), PF_FIELD(process);
+  PF_FIELD(launch), PF_FIELD(kernel), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
+  PF_FIELD(access), PF_FIELD(buffer), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(ledger);
+  PF_FIELD(seconds), PF_FIELD(check), PF_FIELD(bounds), PF_FIELD(source), PF_FIELD(evidence);
+  PF_FIELD(device), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
 }
 
 template <class Field>
-void fields(Field&& field, MemorySnapshot::Site& site) {
-  field("label", site.label);
-  field("file", site.file);
-  field("line", site.line);
-  field("scope", site.scope);
-  field("stack", site.stack);
-  field("live", site.live);
-  field("at_peak", site.at_peak);
-  field("peak_bytes", site.peak_bytes);
-  field("allocations", site.allocations);
-  field("growth", site.growth);
+void fields(Field&& field, Record::Gap& value) {
+  PF_FIELD(kernels), PF_FIELD(reason);
 }
 
 template <class Field>
-void fields(Field&& field, MemorySnapshot::Allocation& allocation) {
-  field("handle", allocation.handle);
-  field("bytes", allocation.bytes);
-  field("site", allocation.site);
-  field("label", allocation.label);
-  field("dtype", allocation.dtype);
-  field("shape", allocation.shape);
+void fields(Field&& field, Record::Programs& value) {
+  PF_FIELD(checked), PF_FIELD(unchecked), PF_FIELD(reasons), PF_FIELD(gaps);
 }
 
 template <class Field>
-void fields(Field&& field, MemorySnapshot::Segment& segment) {
-  field("address", segment.address);
-  field("bytes", segment.bytes);
-  field("blocks", segment.blocks);
-  field("largest_hole", segment.largest_hole);
+void fields(Field&& field, MemoryTotals& value) {
+  PF_FIELD(live), PF_FIELD(held), PF_FIELD(peak), PF_FIELD(allocations), PF_FIELD(retries);
+  PF_FIELD(steps), PF_FIELD(untracked);
 }
 
 template <class Field>
-void fields(Field&& field, MemorySnapshot::Sample& sample) {
-  field("seconds", sample.seconds);
-  field("live_bytes", sample.live_bytes);
-  field("high_bytes", sample.high_bytes);
-  field("held_bytes", sample.held_bytes);
+void fields(Field&& field, MemorySnapshot::Site& value) {
+  PF_FIELD(label), PF_FIELD(file), PF_FIELD(line), PF_FIELD(scope), PF_FIELD(stack), PF_FIELD(live);
+  PF_FIELD(at_peak), PF_FIELD(peak_bytes), PF_FIELD(allocations), PF_FIELD(growth);
 }
 
 template <class Field>
-void fields(Field&& field, RecordedLedger& ledger) {
-  field("process", ledger.process);
-  field("device", ledger.device);
-  field("pretending", ledger.pretending);
-  field("totals", ledger.totals);
-  field("sites", ledger.sites);
-  field("allocations", ledger.allocations);
-  field("segments", ledger.segments);
-  field("timeline", ledger.timeline);
+void fields(Field&& field, MemorySnapshot::Allocation& value) {
+  PF_FIELD(handle), PF_FIELD(bytes), PF_FIELD(site), PF_FIELD(label), PF_FIELD(dtype);
+  PF_FIELD(shape);
+}
+
+template <class Field>
+void fields(Field&& field, MemorySnapshot::Segment& value) {
+  PF_FIELD(address), PF_FIELD(bytes), PF_FIELD(blocks), PF_FIELD(largest_hole);
+}
+
+template <class Field>
+void fields(Field&& field, MemorySnapshot::Sample& value) {
+  PF_FIELD(seconds), PF_FIELD(live_bytes), PF_FIELD(high_bytes), PF_FIELD(held_bytes);
+}
+
+template <class Field>
+void fields(Field&& field, RecordedLedger& value) {
+  PF_FIELD(process), PF_FIELD(device), PF_FIELD(pretending), PF_FIELD(totals), PF_FIELD(sites);
+  PF_FIELD(allocations), PF_FIELD(segments), PF_FIELD(timeline);
 }
 
 }  // namespace plainfault::record

@@ -1,6 +1,7 @@
 // Makes JSON of the structures that fields.hpp describes.
 #pragma once
 
+#include <cmath>
 #include <nlohmann/json.hpp>
 #include <type_traits>
 
@@ -18,12 +19,21 @@ nlohmann::ordered_json encode(const T& value) {
     return value;
   } else if constexpr (std::is_same_v<T, DType>) {
     return encode(std::string(value == DType::unknown ? "" : dtype_name(value)));
+  } else if constexpr (std::is_same_v<T, FaultValue>) {
+    // JSON has no numbers for these.
+    if (const auto* real = std::get_if<double>(&value); real != nullptr && !std::isfinite(*real)) {
+      return std::isnan(*real) ? "nan" : *real > 0 ? "inf" : "-inf";
+    }
+    return std::visit([](const auto& held) { return nlohmann::ordered_json(held); }, value);
   } else if constexpr (is_a<T, std::optional>) {
     if (!value) return nullptr;
     return encode(*value);
   } else if constexpr (is_a<T, std::vector>) {
     auto list = nlohmann::ordered_json::array();
-    for (const auto& item : value) list.push_back(encode(item));
+    for (const auto& item : value) {
+      auto encoded = encode(item);
+      list.push_back(encoded.is_null() ? nlohmann::ordered_json("") : std::move(encoded));
+    }
     return list;
   } else {
     auto object = nlohmann::ordered_json::object();

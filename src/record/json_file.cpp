@@ -6,6 +6,8 @@
 #include <plainfault/record/file_error.hpp>
 #include <random>
 
+#include "text/file.hpp"
+
 #if __has_include(<unistd.h>)
 #include <unistd.h>
 #endif
@@ -45,14 +47,8 @@ void fail(const char* action, const fs::path& file, std::string_view cause) {
   throw FileError(message);
 }
 
-void require_size(const char* action, const fs::path& file, std::uint64_t bytes,
-                  std::uint64_t max_mib) {
-  if (bytes <= max_mib << 20) return;
-  fail(action, file, "it is larger than the limit of " + std::to_string(max_mib) + " MiB");
-}
-
 void write_atomically(const fs::path& file, std::string_view text) {
-  require_size("write", file, text.size(), max_file_mib);
+  if (text.size() > max_file_mib << 20) fail("write", file, text::too_large(max_file_mib));
   std::error_code error;
   const fs::file_status status = fs::status(file, error);
   if (is_open_stream(file) || (fs::exists(status) && !fs::is_regular_file(status))) {

@@ -13,10 +13,6 @@ namespace plainfault::record {
 
 inline constexpr std::uint64_t max_file_mib = 256;
 
-/// Throws FileError if `bytes` is past the limit.
-void require_size(const char* action, const std::filesystem::path& file, std::uint64_t bytes,
-                  std::uint64_t max_mib);
-
 /// Replaces the file in one step, or throws FileError and leaves it as it was.
 void write_atomically(const std::filesystem::path& file, std::string_view text);
 

@@ -1,7 +1,6 @@
 #include "record/json_source.hpp"
 
 #include <algorithm>
-#include <cerrno>
 
 #include "record/json_file.hpp"
 
@@ -14,34 +13,23 @@ constexpr std::uint64_t max_stretch = 16 << 20;
 
 }  // namespace
 
-JsonSource::JsonSource(const std::filesystem::path& file, std::uint64_t max_mib)
-    : file_(file),
-      max_mib_(max_mib),
-      stream_(std::fopen(file.string().c_str(), "rb"), std::fclose) {
-  if (!stream_) fail("read", file, std::generic_category().message(errno));
-  std::error_code no_size;
-  const std::uintmax_t bytes = std::filesystem::file_size(file, no_size);
-  if (!no_size) require_size("read", file, bytes, max_mib);
-}
-
 JsonSource::int_type JsonSource::underflow() {
-  if (std::feof(stream_.get()) != 0) return traits_type::eof();
-  earlier_lines_ += static_cast<std::uint64_t>(std::count(eback(), egptr(), '\n'));
-  const std::size_t count = std::fread(piece_.data(), 1, piece_.size(), stream_.get());
-  if (std::ferror(stream_.get()) != 0) fail("read", file_, std::generic_category().message(errno));
+  const auto lines = static_cast<std::uint64_t>(std::count(eback(), egptr(), '\n'));
+  const std::size_t count = bytes_.read(piece_.data(), piece_.size());
+  if (!bytes_.error().empty()) fail("read", file_, bytes_.error());
+  if (count == 0) return traits_type::eof();
+  earlier_lines_ += lines;
   setg(piece_.data(), piece_.data(), piece_.data() + count);
-  piece_start_ = size_;
-  size_ += count;
-  require_size("read", file_, size_, max_mib_);
+  piece_start_ = size() - count;
   since_quote_ = std::find(eback(), egptr(), '"') == egptr() ? since_quote_ + count : 0;
   if (since_quote_ > max_stretch) {
     fail("read", file_, "it has a text, or a gap between two, longer than the limit of 16 MiB");
   }
-  return count == 0 ? traits_type::eof() : traits_type::to_int_type(piece_[0]);
+  return traits_type::to_int_type(piece_[0]);
 }
 
 bool JsonSource::ends_before(std::uint64_t position) const {
-  if (position > size_) return true;
+  if (position > size()) return true;
   // A crash of the machine can leave zeros where the rest of a file should be.
   if (position <= piece_start_) return false;
   const char* rest = eback() + (position - 1 - piece_start_);
@@ -52,7 +40,7 @@ bool JsonSource::ends_before(std::uint64_t position) const {
 std::string JsonSource::place_of(std::uint64_t position) const {
   constexpr std::size_t reach = 16;
   const std::string_view piece(eback(), static_cast<std::size_t>(egptr() - eback()));
-  const std::size_t at = std::clamp(position, piece_start_ + 1, size_ + 1) - 1 - piece_start_;
+  const std::size_t at = std::clamp(position, piece_start_ + 1, size() + 1) - 1 - piece_start_;
   const auto lines = static_cast<std::uint64_t>(std::count(eback(), eback() + at, '\n'));
   const std::string line = "line " + std::to_string(earlier_lines_ + lines + 1);
 

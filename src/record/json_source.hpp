@@ -1,12 +1,12 @@
 #pragma once
 
 #include <cstdint>
-#include <cstdio>
 #include <filesystem>
-#include <memory>
 #include <streambuf>
 #include <string>
 #include <vector>
+
+#include "text/file.hpp"
 
 namespace plainfault::record {
 
@@ -15,10 +15,11 @@ namespace plainfault::record {
 class JsonSource : public std::streambuf {
  public:
   /// `file` must outlive it.
-  JsonSource(const std::filesystem::path& file, std::uint64_t max_mib);
+  JsonSource(const std::filesystem::path& file, std::uint64_t max_mib)
+      : file_(file), bytes_(file.string(), max_mib) {}
 
   /// How many bytes have been read.
-  [[nodiscard]] std::uint64_t size() const { return size_; }
+  [[nodiscard]] std::uint64_t size() const { return bytes_.size(); }
 
   /// These take the place of one of the last bytes that were read, counted from 1.
   [[nodiscard]] bool ends_before(std::uint64_t position) const;
@@ -29,10 +30,8 @@ class JsonSource : public std::streambuf {
   int_type underflow() override;
 
   const std::filesystem::path& file_;
-  std::uint64_t max_mib_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> stream_;
+  text::BoundedFile bytes_;
   std::vector<char> piece_ = std::vector<char>(16384);
-  std::uint64_t size_ = 0;
   std::uint64_t piece_start_ = 0;
   std::uint64_t earlier_lines_ = 0;
   std::uint64_t since_quote_ = 0;

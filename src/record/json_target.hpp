@@ -21,7 +21,8 @@ struct Target {
   const TargetType* type = nullptr;
 };
 
-/// A type has `take`, or else `clear` and one of `field` and `append`.
+/// A type that can be a scalar has `take`. An object has `clear` and `field`, and a list has
+/// `clear` and `append`.
 struct TargetType {
   const char* expected;
   bool (*take)(void* value, const Scalar& given) = nullptr;
@@ -54,7 +55,10 @@ bool take_integer(Int& value, const Scalar& given) {
 
 template <class T>
 bool take_scalar(T& value, const Scalar& given) {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (std::is_same_v<T, bool>) {
+    if (const auto* truth = std::get_if<bool>(&given)) value = *truth;
+    return std::holds_alternative<bool>(given);
+  } else if constexpr (std::is_integral_v<T>) {
     return take_integer(value, given);
   } else if constexpr (std::is_floating_point_v<T>) {
     if (const auto* real = std::get_if<double>(&given)) value = *real;
@@ -78,7 +82,7 @@ template <class T>
 auto& held(void* place) {
   T& value = *static_cast<T*>(place);
   if constexpr (is_a<T, std::optional>) {
-    return value ? *value : value.emplace();
+    return value ? *value : *(value = typename T::value_type{});
   } else {
     return value;
   }
@@ -86,6 +90,7 @@ auto& held(void* place) {
 
 template <class T>
 constexpr const char* scalar_name() {
+  if (std::is_same_v<T, bool>) return "true or false";
   if (std::is_same_v<T, std::uint32_t>) return "a whole number from 0 to 4294967295";
   if (std::is_unsigned_v<T>) return "a whole number that is not negative";
   if (std::is_integral_v<T>) return "a whole number";
@@ -114,6 +119,30 @@ TargetType target_type() {
     };
   }
   if constexpr (!is_scalar<Held>) type.clear = [](void* value) { held<T>(value) = Held(); };
+  return type;
+}
+
+template <>
+inline TargetType target_type<FaultValue>() {
+  using Sizes = std::vector<std::int64_t>;
+  TargetType type{"a number, true, false, text or a list"};
+  type.take = [](void* place, const Scalar& given) {
+    FaultValue& value = held<FaultValue>(place);
+    std::visit(
+        [&](auto scalar) {
+          using Given = decltype(scalar);
+          value.emplace<std::conditional_t<std::is_class_v<Given>, std::string, Given>>(scalar);
+        },
+        given);
+    const auto* natural = std::get_if<std::uint64_t>(&given);
+    if (natural != nullptr && *natural <= INT64_MAX) value = static_cast<std::int64_t>(*natural);
+    return true;
+  };
+  type.clear = [](void* place) { held<FaultValue>(place) = Sizes(); };
+  type.append = [](void* place) {
+    return target_of(std::get<Sizes>(held<FaultValue>(place)).emplace_back());
+  };
+  type.limit = &list_limit<std::int64_t>;
   return type;
 }
 

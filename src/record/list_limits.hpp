@@ -14,9 +14,10 @@ struct ListLimit {
   const char* text;
 };
 
-/// A list of any other type does not compile.
+/// Each other type is in the lists of faults and gaps.
 template <class Entry>
-inline constexpr std::nullptr_t list_limit = nullptr;
+inline constexpr ListLimit list_limit = {1'000'000,
+                                         "1,000,000 entries of one kind in its faults or gaps"};
 template <>
 inline constexpr ListLimit list_limit<RecordedFault> = {100'000, "100,000 faults"};
 template <>
@@ -53,6 +54,8 @@ class ListCounts {
     } else if constexpr (is_a<T, std::vector>) {
       add(list_limit<typename T::value_type>, value.size());
       for (const auto& entry : value) add_all_in(entry);
+    } else if constexpr (std::is_same_v<T, FaultValue>) {
+      std::visit([&](const auto& held) { add_all_in(held); }, value);
     } else if constexpr (!is_scalar<T>) {
       fields([&](const char*, const auto& member) { add_all_in(member); }, const_cast<T&>(value));
     }

@@ -1,59 +1,40 @@
 #include <plainfault/record/record.hpp>
 
+#include "fault/wording.hpp"
 #include "memory/saturate.hpp"
+#include "record/faults.hpp"
 
 namespace plainfault {
-namespace {
-
-/// Splits a report's text into the cause and the evidence.
-RecordedFault fault_from(const char* kind, std::string_view text, const std::string& process) {
-  for (const std::string_view prefix : {"error: ", "note: "}) {
-    if (text.rfind(prefix, 0) == 0) text.remove_prefix(prefix.size());
-  }
-  const std::size_t end = text.find('\n');
-  RecordedFault fault;
-  fault.kind = kind;
-  fault.message = text.substr(0, end);
-  if (end != std::string_view::npos) fault.details = text.substr(end + 1);
-  fault.process = process;
-  return fault;
-}
-
-}  // namespace
 
 void Record::add(MemorySnapshot snapshot, const std::string& process) {
   for (const MemorySnapshot::Fault& given : snapshot.faults) {
-    RecordedFault fault = fault_from(memory_fault_kind_name(given.kind), given.message, process);
-    if (given.message.empty()) fault.message = "the host had no memory left for this message";
-    if (given.kind == MemoryFaultKind::allocation) fault.verdict = verdict_name(given.verdict);
-    if (given.kind != MemoryFaultKind::unknown_free) fault.bytes = given.bytes;
-    fault.count = given.count;
+    RecordedFault& fault = faults.emplace_back(record::fault_of(given));
+    fault.process = process;
     fault.ledger = ledgers.size();
-    fault.seconds = given.seconds;
-    faults.push_back(std::move(fault));
   }
   snapshot.faults.clear();
   ledgers.push_back({std::move(snapshot), process});
 }
 
 void Record::add(const FaultReport& report, const std::string& process) {
-  const auto add_part = [&](const char* kind, auto FaultReport::*... members) {
-    FaultReport part;
-    ((part.*members = report.*members), ...);
-    if (!part.ok()) faults.push_back(fault_from(kind, to_string(part), process));
+  const std::size_t first = faults.size();
+  const auto add_for_channel = [&](std::string message) -> RecordedFault& {
+    RecordedFault& fault = faults.emplace_back();
+    fault.kind = "channel";
+    fault.message = std::move(message);
+    return fault;
   };
-  add_part("channel", &FaultReport::damage);
-  for (const Fault& given : report.faults) {
-    RecordedFault fault = fault_from("check", to_string(given), process);
-    fault.count = given.count;
-    fault.launch = given.launch.label;
-    fault.file = given.file;
-    fault.function = given.function;
-    fault.line = given.line;
-    faults.push_back(std::move(fault));
+  if (report.damage != nullptr) add_for_channel(report.damage);
+  for (const Fault& check : report.faults) {
+    faults.emplace_back(record::fault_of(check)).skipped = report.skipped;
   }
-  add_part("channel", &FaultReport::dropped, &FaultReport::dropped_is_exact);
-  add_part("device", &FaultReport::device_failure);
+  if (report.dropped != 0) {
+    RecordedFault& fault = add_for_channel(detail::dropped_text(report));
+    fault.dropped = report.dropped;
+    fault.dropped_is_exact = report.dropped_is_exact;
+  }
+  if (report.device_failure) faults.push_back(record::fault_of(*report.device_failure));
+  for (std::size_t index = first; index < faults.size(); ++index) faults[index].process = process;
 }
 
 void Record::merge(Record other, const std::string& process) {
@@ -70,6 +51,7 @@ void Record::merge(Record other, const std::string& process) {
   programs.unchecked = memory::plus(programs.unchecked, other.programs.unchecked);
   if (!programs.reasons.empty() && !other.programs.reasons.empty()) programs.reasons += '\n';
   programs.reasons += other.programs.reasons;
+  for (Gap& gap : other.programs.gaps) programs.gaps.push_back(std::move(gap));
 }
 
 }  // namespace plainfault

@@ -6,6 +6,7 @@
 #include "record/json_codec.hpp"
 #include "record/json_file.hpp"
 #include "record/json_reader.hpp"
+#include "record/upgrade.hpp"
 
 namespace plainfault {
 namespace {
@@ -78,6 +79,7 @@ void check_indices(const Record& loaded, const fs::path& file) {
 void save_record(const Record& saved, const fs::path& file) {
   record::ListCounts counts;
   counts.add_all_in(saved.faults);
+  counts.add_all_in(saved.programs);
   counts.add_all_in(saved.ledgers);
   if (!counts.excess().empty()) fail("write", file, counts.excess());
   Memory totals;
@@ -99,6 +101,7 @@ Record load_record(const fs::path& file) {
   Memory& totals = read.memory;
   Record loaded{std::move(read.faults), std::move(read.programs), std::move(totals.ledgers)};
   check_indices(loaded, file);
+  for (RecordedFault& fault : loaded.faults) record::upgrade(fault);
   // Another program may write the totals alone.
   if (loaded.ledgers.empty() && (totals.peak_bytes != 0 || totals.live_bytes != 0)) {
     MemoryTotals& only = loaded.ledgers.emplace_back().totals;

@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 
+#include "fault/attempt.hpp"
 #include "record/backtrace.hpp"
 #include "record/symbolizer.hpp"
 
@@ -12,13 +13,13 @@ namespace {
 
 std::vector<LoadedModule> own_modules() {
   std::vector<LoadedModule> modules;
-  dl_iterate_phdr(
-      [](dl_phdr_info* info, std::size_t, void* list) {
-        static_cast<std::vector<LoadedModule>*>(list)->push_back(
-            {info->dlpi_name, info->dlpi_addr});
-        return 0;
-      },
-      &modules);
+  // The loader holds a lock here, so no exception may pass through it.
+  const auto add = [](dl_phdr_info* info, std::size_t, void* list) -> int {
+    return !detail::attempt([&] {
+      static_cast<std::vector<LoadedModule>*>(list)->push_back({info->dlpi_name, info->dlpi_addr});
+    });
+  };
+  if (dl_iterate_phdr(add, &modules) != 0) throw std::bad_alloc();
   // The program comes first, and has no name.
   std::error_code ignored;
   modules.front().path = std::filesystem::read_symlink("/proc/self/exe", ignored);
@@ -38,6 +39,17 @@ class OwnTracer : public StackTracer {
 
   std::vector<Frame> resolve(ListView<std::uint64_t> addresses) const override {
     const std::lock_guard lock(mutex_);
+    std::vector<Frame> frames;
+    if (!detail::attempt([&] { frames = read(addresses); })) {
+      // libdw was stopped part of the way, so the next call starts again.
+      symbolizer_.reset();
+      modules_.clear();
+    }
+    return frames;
+  }
+
+ private:
+  std::vector<Frame> read(ListView<std::uint64_t> addresses) const {
     if (!symbolizer_ || !symbolizer_->covers(addresses)) {
       std::vector<LoadedModule> modules = own_modules();
       const auto same = [](auto& a, auto& b) { return a.bias == b.bias && a.path == b.path; };
@@ -49,7 +61,6 @@ class OwnTracer : public StackTracer {
     return symbolizer_->resolve(addresses);
   }
 
- private:
   record::Backtrace backtrace_ = record::quickest_backtrace();
   mutable std::mutex mutex_;
   mutable std::vector<LoadedModule> modules_;

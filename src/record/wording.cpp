@@ -2,17 +2,17 @@
 #include <plainfault/record/record.hpp>
 #include <utility>
 
-#include "fault/escape_lines.hpp"
 #include "memory/callers.hpp"
 #include "memory/largest.hpp"
 #include "memory/phrases.hpp"
 #include "memory/saturate.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault {
 namespace {
 
-using memory::count_text;
-using memory::start_line;
+using text::count_text;
+using text::start_line;
 using Site = MemorySnapshot::Site;
 
 constexpr std::size_t max_sites = 10;
@@ -131,7 +131,7 @@ std::string to_string(const RecordedFault& fault) {
   std::string out;
   format_to(out, "error: {}", {fault.message});
   if (!fault.details.empty()) {
-    out += '\n' + detail::escape_lines(fault.details);
+    out += '\n' + text::escape_lines(fault.details);
   } else if (!fault.file.empty()) {
     start_line(out, "at");
     if (!fault.function.empty()) format_to(out, "{}, ", {fault.function});
@@ -203,8 +203,7 @@ std::string to_string(const Record& record) {
   if (record.programs.checked != 0 || record.programs.unchecked != 0) {
     add("kernel programs: " + std::to_string(record.programs.checked) + " checked, " +
         std::to_string(record.programs.unchecked) + " unchecked");
-    if (!record.programs.reasons.empty())
-      out += '\n' + detail::escape_lines(record.programs.reasons);
+    if (!record.programs.reasons.empty()) out += '\n' + text::escape_lines(record.programs.reasons);
   }
   for (const RecordedLedger& ledger : record.ledgers) add(to_string(ledger));
   return out;

@@ -9,7 +9,7 @@ plainfault_part(watch LIBRARIES plainfault_page plainfault_rewritten fmt::fmt ${
   SOURCES collector/access_fault.cpp collector/code.cpp collector/collector.cpp
           collector/console.cpp collector/extension.cpp collector/process.cpp collector/replay.cpp
           collector/summary.cpp collector/suppressions.cpp
-          launcher/child.cpp launcher/environment.cpp launcher/opencl_loader.cpp ../text/size.cpp)
+          launcher/child.cpp launcher/environment.cpp launcher/opencl_loader.cpp)
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/plainfault")
 target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS=\"${installed}\""
   $<$<TARGET_EXISTS:plainfault::opencl>:PLAINFAULT_OPENCL_LAYER>

@@ -32,6 +32,20 @@ TEST(BareChannel, FailsDecodesAndResets) {
   EXPECT_EQ(bare.words, BareChannel().words);
 }
 
+TEST(BareChannel, ValuesKeepTheirTypes) {
+  BareChannel bare;
+  const auto kernel = [](Channel faults) {
+    PF_CHECK(faults, false, "{} {} {} {} {} {} {}", -3, 7U, UINT64_MAX, 0.1F, true, "a, b",
+             Shape({2, 3}));
+  };
+  kernel(bare.at(1));
+  const Fault fault = bare.decode().faults.at(0);
+  EXPECT_EQ(fault.message, "-3 7 18446744073709551615 0.1 true a, b (2, 3)");
+  EXPECT_EQ(fault.values,
+            (std::vector<FaultValue>{std::int64_t{-3}, std::int64_t{7}, UINT64_MAX, double{0.1F},
+                                     true, std::string("a, b"), std::vector<std::int64_t>{2, 3}}));
+}
+
 TEST(BareChannel, EveryTagIsKeptWhole) {
   BareChannel bare(Order::any_order);
   for (const std::uint32_t tag : {0xFFFFFFFFU, 0x80000000U, 0U, 0x7FFFFFFFU}) {

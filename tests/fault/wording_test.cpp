@@ -27,7 +27,7 @@ TEST(Wording, FaultsAreParagraphsWithNotesAfterThem) {
       AcceleratorError(report).what(),
       "bad\n"
       "  at       k, k.cl:9\n"
-      "  failed   3,584 times, first in thread (1, 2, 3)\n"
+      "  failed   3584 times, first in thread (1, 2, 3)\n"
       "  launch   #2 \"step\", main.cpp:31, with x float32(10), y int8()\n"
       "\n"
       "error: bad\n"
@@ -45,7 +45,7 @@ TEST(Wording, AFaultFromNoThreadNamesNone) {
   EXPECT_EQ(to_string(fault),
             "error: bad\n"
             "  at       k, k.cl:9\n"
-            "  failed   3,584 times\n"
+            "  failed   3584 times\n"
             "  launch   #1 \"embedding\"");
 }
 
@@ -57,7 +57,7 @@ TEST(Wording, UsersTextCannotDriveTheTerminalOrBeTakenAsAFormat) {
   EXPECT_EQ(to_string(fault),
             "error: {} \\x1b[2J\n"
             "  at       k, a\\x0db:9\n"
-            "  failed   3,584 times, first in thread (1, 2, 3)\n"
+            "  failed   3584 times, first in thread (1, 2, 3)\n"
             "  launch   #1 \"x\\x0aerror: {}\", with \\x07");
 }
 

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "memory/replaying.hpp"
 #include "sizes.hpp"
 
 namespace plainfault {
@@ -106,7 +107,8 @@ TEST(Ledger, ScopesNestAndALongPathIsCutAndRestored) {
 
 TEST(Ledger, TimelineIsBoundedAndKeepsTheSpike) {
   double now = 0;
-  Ledger ledger({}, {{}, [&] { return now; }});
+  Ledger ledger;
+  detail::Replaying{[&] { return now; }}.start(ledger);
   for (int turn = 0; turn < 5000; ++turn, ++now) {
     ledger.allocated(1, bytes("x", turn == 3210 ? gib : 1));
     ledger.freed(1);
@@ -117,6 +119,38 @@ TEST(Ledger, TimelineIsBoundedAndKeepsTheSpike) {
       std::find_if(timeline.begin(), timeline.end(), [](auto& at) { return at.high_bytes == gib; });
   ASSERT_NE(spike, timeline.end());
   EXPECT_NEAR(spike->seconds, 3210, 16);
+}
+
+TEST(Ledger, RenamingChangesTheLabelAndNothingElse) {
+  Ledger ledger;
+  ledger.segment_allocated(4096, 1024);
+  ledger.allocated(4096, Request::buffer({"", DType::float32, {2, 8}}, here));
+  EXPECT_TRUE(ledger.first_use(4096));
+  const MemoryScope later("later");
+  EXPECT_TRUE(ledger.rename(4096, "weights"));
+  EXPECT_FALSE(ledger.rename(7, "nothing"));
+  EXPECT_FALSE(ledger.first_use(4096));
+
+  const MemorySnapshot now = ledger.snapshot();
+  ASSERT_EQ(now.sites.size(), 1U);
+  const MemorySnapshot::Site& site = now.sites[0];
+  EXPECT_EQ(std::tie(site.label, site.file, site.scope), std::tuple("weights", "model.cpp", ""));
+  EXPECT_EQ(site.at_peak.bytes, 64U);
+  EXPECT_EQ(now.allocations.at(0).shape, (std::vector<std::int64_t>{2, 8}));
+  EXPECT_EQ(now.totals.allocations, 1U);
+  EXPECT_TRUE(now.faults.empty());
+  ledger.freed(4096);
+  EXPECT_EQ(ledger.snapshot().segments.at(0).blocks.count, 0U);
+}
+
+TEST(Ledger, AnEmptyBufferIsABadSizeWhereTheApiRefusesOne) {
+  Ledger ledger;
+  detail::Replaying{{}, true}.start(ledger);
+  ledger.allocated(1, bytes("x", 1));
+  const Diagnosis diagnosis = ledger.failed(Request::buffer("", 0, {}), {"create", "INVALID", -61});
+  EXPECT_EQ(diagnosis.verdict, Verdict::bad_size);
+  EXPECT_EQ(diagnosis.message.view(),
+            "cannot allocate a buffer: its size is 0 bytes\n  driver   create gave INVALID (-61)");
 }
 
 /// Runs steps that each keep what `kept(step)` says, until the budget is reached.

@@ -1,9 +1,12 @@
 #include <gmock/gmock.h>
 
 #include <atomic>
+#include <cmath>
 #include <plainfault/memory.hpp>
 #include <thread>
 
+#include "memory/replaying.hpp"
+#include "record/faults.hpp"
 #include "scratch.hpp"
 
 namespace plainfault {
@@ -31,7 +34,8 @@ FaultReport kernel_fault() {
 /// The run that samples/record-1.json holds.
 Record example() {
   double now = 0;
-  Ledger ledger({"phone", "a test", {64 * mib}}, {{}, [&] { return now += 0.5; }});
+  Ledger ledger({"phone", "a test", {64 * mib}});
+  detail::Replaying{[&] { return now += 0.5; }}.start(ledger);
   ledger.allocated(1, Request::buffer({"weights", DType::float16, {4096, 4096}}, {"load.cpp", 12}));
   ledger.segment_allocated(1 << 30, 8 * mib);
   const MemoryScope scope("decoder");
@@ -58,9 +62,59 @@ TEST_F(SavedRecord, FormatOneStillOpens) {
 TEST_F(SavedRecord, NothingIsLostBySavingAndLoading) {
   save_record(example(), file);
   const std::string first = contents(file);
-  EXPECT_EQ(first, contents(SAMPLES "record-1.json"));
+  EXPECT_EQ(to_string(load_record(file)) + '\n', contents(SAMPLES "record-1.txt"));
   save_record(load_record(file), file);
   EXPECT_EQ(contents(file), first);
+}
+
+TEST_F(SavedRecord, AFaultKeepsWhatItsTextSaysAsFields) {
+  save_record(example(), file);
+  const Record saved = load_record(file);
+  EXPECT_EQ(to_string(saved.faults.at(0).check.value()), to_string(saved.faults[0]));
+  const RecordedFault& full = saved.faults.at(1);
+  EXPECT_EQ(std::tie(full.file, full.line), std::tuple("head.cpp", 9U));
+  EXPECT_EQ(full.evidence.value().shortfall, 24 * mib);
+  EXPECT_EQ(full.evidence.value().holders.at(2).label, "cache");
+}
+
+TEST_F(SavedRecord, AValueThatJsonCannotHoldIsSavedAsText) {
+  FaultReport report = kernel_fault();
+  report.faults[0].values = {std::nan(""), -HUGE_VAL, 2.0, std::string()};
+  Record record;
+  record.add(report);
+  save_record(record, file);
+  EXPECT_THAT(contents(file), HasSubstr(R"("values":["nan","-inf",2.0,""])"));
+}
+
+TEST_F(SavedRecord, TheFirstReleasesFaultsGainTheirPlaceAndSource) {
+  const Record old = load_record(holding(R"({"format": 1, "faults": [
+      {"details": "  short    by 1 byte\n  at       a, b:c.cpp:9, in \"x:1\""},
+      {"details": "  at       k, k.cl:2\n  source   a[9] = 1;", "file": "k.cl", "line": 2},
+      {"details": "  at       the end: soon"}]})"));
+  EXPECT_EQ(std::tie(old.faults.at(0).file, old.faults.at(0).line), std::tuple("a, b:c.cpp", 9U));
+  EXPECT_EQ(std::tie(old.faults.at(1).file, old.faults.at(1).source),
+            std::tuple("k.cl", "a[9] = 1;"));
+  EXPECT_EQ(old.faults.at(2).file, "");
+}
+
+TEST_F(SavedRecord, AnAccessIsWordedFromItsFields) {
+  RecordedFault fault = record::fault_of(kernel_fault().faults[0]);
+  fault.access = "read";
+  fault.buffer = "a";
+  fault.source = "x = a[i];";
+  fault.count = 4196;
+  fault.bounds = {
+      3, 4, 3, 4, 13, 8, Frame{"run", "run.cpp", 5, "", 0}, Frame{"make", "run.cpp", 2, "", 0}};
+  record::word_access(fault);
+  EXPECT_EQ(to_string(fault),
+            "error: read at indices 3 to 4 is out of bounds for \"a\" with 3 elements of 4 bytes, "
+            "and 1 byte over\n"
+            "  at       select, select.cl:9\n"
+            "  source   x = a[i];\n"
+            "  failed   100 times, first in work-item (0, 0, 0)\n"
+            "  launch   #2 \"x[:, [1]]\", main.cpp:31, from run (run.cpp:5)\n"
+            "  buffer   13 bytes, allocated in make (run.cpp:2)\n"
+            "  again    4096 more times, on this line or in later launches");
 }
 
 TEST_F(SavedRecord, TheRequiredFieldsAloneAreARecord) {
@@ -105,6 +159,9 @@ TEST_F(SavedRecord, BadFilesAreRefusedWithTheirCause) {
       {R"({"format": 3, "faults": [{"mess)",
        "it has format 3, and this plainfault reads format 1; use a newer plainfault"},
       {R"({"format": "1", "faults": []})", "format must be a whole number that is not negative"},
+      {R"({"format": 1, "faults": [{"skipped": 1}]})", "faults[0].skipped must be true or false"},
+      {R"({"format": 1, "faults": [{"check": {"values": [{}]}}]})",
+       "faults[0].check.values[0] must be a number, true, false, text or a list"},
       {R"({"format": 1, "faults": [null]})", "faults[0] must be an object"},
       {R"({"format": 1, "faults": [{"line": 4294967296}]})",
        "faults[0].line must be a whole number from 0 to 4294967295"},

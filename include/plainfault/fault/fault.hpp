@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 namespace plainfault {
@@ -19,6 +20,11 @@ struct Launch {
   /// The attached tensors, each as "x float32(10, 1, 10)".
   std::vector<std::string> tensors;
 };
+
+/// A value that a check reported. An integer is an int64_t unless it is too large for one, and the
+/// list is a shape.
+using FaultValue =
+    std::variant<std::int64_t, std::uint64_t, double, bool, std::string, std::vector<std::int64_t>>;
 
 /// The failures of one check in one launch.
 struct Fault {
@@ -46,6 +52,9 @@ struct Fault {
 
   std::uint32_t tag = 0;
   Launch launch;
+
+  /// The values in `message`, in their order. Those that did not fit in the channel are left out.
+  std::vector<FaultValue> values{};
 };
 
 /// Work that the driver, and not a check, says has failed.

@@ -4,6 +4,7 @@
 #include <plainfault/memory/limits.hpp>
 #include <plainfault/memory/request.hpp>
 
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <string_view>
@@ -75,6 +76,34 @@ struct MemoryUse {
   PoolUse pool;
 };
 
+struct MemoryEvidence;
+
+namespace detail {
+
+/// A MemoryEvidence in one block from malloc, so that a failure calls no operator new. It is empty
+/// if that block, or a copy of it, could not be had.
+class PackedEvidence {
+ public:
+  PackedEvidence() = default;
+  PackedEvidence(const char* bytes, std::size_t size) noexcept;
+  PackedEvidence(const PackedEvidence& other) noexcept
+      : PackedEvidence(other.bytes_, other.size_) {}
+  PackedEvidence& operator=(PackedEvidence other) noexcept;
+  ~PackedEvidence() {
+    if (bytes_ != nullptr) release();
+  }
+
+  std::optional<MemoryEvidence> unpack() const;
+
+ private:
+  void release() noexcept;
+
+  char* bytes_ = nullptr;
+  std::size_t size_ = 0;
+};
+
+}  // namespace detail
+
 struct Diagnosis {
   Verdict verdict = Verdict::unknown;
   std::uint64_t bytes = 0;      ///< The size requested.
@@ -82,6 +111,10 @@ struct Diagnosis {
   std::uint64_t shortfall = 0;  ///< How far past that limit the request goes, in the same unit.
   std::int64_t driver_code = 0;
   FixedText<4095> message;  ///< The cause on the first line, and then the evidence.
+  detail::PackedEvidence packed{};
+
+  /// The message's numbers, names and places. Nothing if the host had no memory to keep them.
+  [[nodiscard]] std::optional<MemoryEvidence> evidence() const;
 };
 
 /// Explains why `request` failed. It keeps no state, and works with the heap exhausted.

@@ -50,6 +50,10 @@ struct FirstUse {
   Work work;
 };
 
+namespace detail {
+struct Replaying;
+}
+
 enum class FreeResult : std::uint8_t { freed, double_free, unknown_free };
 
 /// Knows who holds one device's memory, and explains failures from that. Any thread may call any
@@ -60,9 +64,6 @@ class Ledger {
   struct Options {
     /// The driver's figure for free memory, where it has one. Asked only after a failure.
     std::function<std::optional<std::uint64_t>()> device_free;
-    /// Seconds, for events that are replayed from elsewhere. It alone is called with the lock held.
-    /// The default is the time since the ledger was made.
-    std::function<double()> clock;
     /// Whether `device_free` counts a buffer from its creation, though the driver may still fail at
     /// its first use. The figure then says nothing about such a failure.
     bool device_counts_unused = false;
@@ -102,6 +103,10 @@ class Ledger {
 
   /// Notes an allocation. One whose address is inside a segment is a block of that segment.
   void allocated(MemoryHandle handle, const Request& request) noexcept;
+
+  /// Gives a live allocation another label. It keeps its place, scope and stack. False, with
+  /// nothing changed, if `handle` is not live.
+  bool rename(MemoryHandle handle, std::string_view label) noexcept;
 
   /// Call this before the memory is released, or another thread may be given the handle first.
   /// Any other result than `freed` is also kept as a fault.
@@ -147,8 +152,7 @@ class Ledger {
   void pretend(const DeviceProfile& profile) noexcept;
 
   /// Makes the `nth` allocation from now fail once, with no retry. 1 is the next, and 0 cancels.
-  /// A caller that counts across several ledgers says how many of the `nth` have already been made.
-  void fail_allocation(std::uint64_t nth, std::uint64_t already_made = 0) noexcept;
+  void fail_allocation(std::uint64_t nth) noexcept;
 
   // ---- Callbacks
 
@@ -178,6 +182,8 @@ class Ledger {
   [[nodiscard]] MemorySnapshot snapshot(std::size_t max_allocations = 1000) const;
 
  private:
+  friend struct detail::Replaying;
+
   bool attempt(const Request& request, Attempt (*create)(void*), void* context,
                std::uint64_t& handle, Diagnosis& failure);
 

@@ -1,7 +1,6 @@
 #pragma once
 
-#include <plainfault/memory/diagnosis.hpp>
-#include <plainfault/memory/stack.hpp>
+#include <plainfault/memory/evidence.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -9,11 +8,6 @@
 #include <vector>
 
 namespace plainfault {
-
-struct Amount {
-  std::uint64_t bytes = 0;
-  std::uint64_t count = 0;
-};
 
 /// A ledger's running totals.
 struct MemoryTotals {
@@ -87,6 +81,7 @@ struct MemorySnapshot {
 
   struct Fault : MemoryFault {
     std::string message;
+    std::optional<MemoryEvidence> evidence{};  ///< Of the first time.
   };
 
   DeviceProfile device;    ///< With the limits in force.

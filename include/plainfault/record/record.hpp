@@ -11,6 +11,18 @@
 
 namespace plainfault {
 
+/// An access that `plainfault run` found to be out of bounds.
+struct BadAccess {
+  std::int64_t index = 0;       ///< Of the first element that it touched,
+  std::int64_t last_index = 0;  ///< and of the last.
+  std::uint64_t size = 0;       ///< The buffer's whole elements.
+  std::uint64_t element_bytes = 0;
+  std::uint64_t buffer_bytes = 0;
+  std::uint64_t access_bytes = 0;
+  std::optional<Frame> launched_from;
+  std::optional<Frame> allocated_from;
+};
+
 /// A failure of any kind. What does not apply is empty.
 struct RecordedFault {
   std::string kind;     ///< Such as "check", "out_of_bounds", "device" or "allocation".
@@ -31,6 +43,16 @@ struct RecordedFault {
   std::optional<std::uint64_t> bytes;
   std::optional<std::uint64_t> ledger;  ///< An index into Record::ledgers,
   std::optional<double> seconds;        ///< and a time on that ledger's timeline.
+
+  // What `message` and `details` say, as fields.
+  std::optional<Fault> check;  ///< Also for "out_of_bounds": the first launch that failed.
+  std::optional<BadAccess> bounds;
+  std::string source;  ///< The text of `line`, as the kernel was built.
+  std::optional<MemoryEvidence> evidence;
+  std::optional<DeviceFailure> device;
+  std::optional<std::uint64_t> dropped;  ///< These three are as in FaultReport.
+  std::optional<bool> dropped_is_exact;
+  std::optional<bool> skipped;
 };
 
 /// One ledger. Its faults are among the record's.
@@ -40,10 +62,17 @@ struct RecordedLedger : MemorySnapshot {
 
 /// What happened in one run, or in several that were merged.
 struct Record {
+  /// A program that was not checked, or only in part.
+  struct Gap {
+    std::vector<std::string> kernels;
+    std::string reason;
+  };
+
   struct Programs {
     std::uint64_t checked = 0;
     std::uint64_t unchecked = 0;
-    std::string reasons{};  ///< Lines that each name an unchecked program, and say why.
+    std::string reasons{};    ///< Lines that each name an unchecked program, and say why.
+    std::vector<Gap> gaps{};  ///< The same, as fields.
   };
 
   /// `process` tells processes and machines apart, as in "node3:4711". It may be empty.

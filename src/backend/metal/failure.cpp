@@ -2,6 +2,8 @@
 
 #include <plainfault/core/format.hpp>
 
+#include "text/rows.hpp"
+
 namespace plainfault::metal::detail {
 namespace {
 
@@ -59,8 +61,9 @@ Explanation explain(const CommandError& error, memory::InFlight* in_flight) {
   }
   format_to(failure.message, error.label.empty() ? "a command buffer{}" : "command buffer \"{}\"",
             {error.label});
-  format_to(failure.message, " failed: {}\n  driver   commit gave {} ({})",
-            {cause.text, said, error.code});
+  format_to(failure.message, " failed: {}", {cause.text});
+  text::start_line(failure.message, "driver");
+  format_to(failure.message, "commit gave {} ({})", {said, error.code});
   if (in_flight != nullptr) failure.message += in_flight->lines();
   return {failure, std::nullopt};
 }

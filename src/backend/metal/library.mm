@@ -4,7 +4,7 @@
 #include <plainfault/fault/kernel_header.hpp>
 
 #include "backend/metal/objects.hpp"
-#include "fault/escape_lines.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::metal {
 
@@ -13,7 +13,7 @@ Handle<MTL::Library> build(Ref<MTL::Device> device, std::string_view source, std
   const auto refusal = [&](const std::string& reason, std::int64_t code) {
     std::string message;
     format_to(message, "cannot build {}: ", {name});
-    return DriverError(message + plainfault::detail::escape_lines(reason), code);
+    return DriverError(message + text::escape_lines(reason), code);
   };
   if (device.objc() == nil) throw refusal("the device is nil", 0);
   const detail::Pool pool;

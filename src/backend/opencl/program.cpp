@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "backend/opencl/status.hpp"
-#include "fault/escape_lines.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::opencl {
 namespace {
@@ -47,7 +47,7 @@ Handle<cl_program> build(cl_context context, std::string_view source, std::strin
     std::string message;
     format_to(message, "cannot build {}: {}\n", {name, detail::status_text(status)});
     message += build_logs(program.get());
-    throw DriverError(plainfault::detail::escape_lines(message), status);
+    throw DriverError(text::escape_lines(message), status);
   }
   return program;
 }

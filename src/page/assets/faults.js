@@ -1,99 +1,89 @@
 // The faults, each with its evidence and its source.
-"use strict";
+'use strict';
 
 const openFaults = 4;
 let moreFaults;
 
-/** Splits lines such as "  holders  first" and "           second" into a heading and its lines. */
-function evidenceOf(fault) {
-  const rows = [];
-  for (const line of fault.details ? fault.details.split(/\r?\n/) : []) {
-    const [, name, text] = /^ {2}(\S.{7}) (.*)$/.exec(line) ?? [];
-    if (name) rows.push({ name: name.trim(), lines: [text] });
-    else if (rows.length > 0) rows.at(-1).lines.push(line.replace(/^ {11}/, ""));
-    else rows.push({ name: "", lines: [line] });
-  }
-  if (!fault.details && fault.file) rows.push({ name: "at", lines: [frameText(fault.frame)] });
-  return rows;
+function evidenceOf({rows, file, frame, source}) {
+  if (rows.length === 0 && file) return [{name: 'at', lines: [frameText(frame)]}];
+  return rows.filter(({name}) => !source || name !== 'source');
 }
 
 /** A kernel's line is kept in the record, and is trusted over a file that may have changed. */
-function faultSource(fault, kept) {
+function faultSource(fault) {
   const excerpt = record.excerpts[record.frames[fault.frame].excerpt];
-  const squeezed = (text) => text.replace(/\s/g, "");
-  const inFile = excerpt?.lines[fault.line - excerpt.first_line] ?? "";
-  if (!kept || squeezed(inFile) === squeezed(kept.lines[0])) return sourceView(fault.frame);
-  return codeView(fault.file || "source", fault.line ?? 0, kept.lines, fault.line ?? 0);
+  const squeezed = (text) => text.replace(/\s/g, '');
+  const inFile = excerpt?.lines[fault.line - excerpt.first_line] ?? '';
+  if (!fault.source || squeezed(inFile) === squeezed(fault.source)) return sourceView(fault.frame);
+  return codeView(fault.file || 'source', fault.line ?? 0, [fault.source], fault.line ?? 0);
 }
 
 function occurrence(fault) {
   const parts = [
     fault.process,
     fault.seconds !== undefined &&
-      `${fault.count > 1 ? "first " : ""}at ${secondsText(fault.seconds)}`,
+        `${fault.count > 1 ? 'first ' : ''}at ${secondsText(fault.seconds)}`,
     // A kernel's evidence has given its count.
-    fault.count > 1 &&
-      (fault.ledger !== undefined || !fault.details) &&
-      countText(fault.count, "time"),
+    fault.count > 1 && (fault.ledger !== undefined || fault.rows.length === 0) &&
+        countText(fault.count, 'time'),
   ];
-  const text = parts.filter(Boolean).join(", ");
+  const text = parts.filter(Boolean).join(', ');
   const ledger = ledgers[fault.ledger];
   if (!ledger) return text;
-  return button(".link", () => (showLedger(ledger), byId("memory").scrollIntoView()), text);
+  return button('.link', () => (showLedger(ledger), byId('memory').scrollIntoView()), text);
 }
 
-function faultCard({ number, faults }) {
+function faultCard({number, faults}) {
   const [fault] = faults;
-  const evidence = evidenceOf(fault);
-  const kept = evidence.find(({ name }) => name === "source");
+  const rows = evidenceOf(fault);
   const seen = faults.map(occurrence).filter(Boolean);
-  const rows = evidence.filter((row) => row !== kept);
-  if (seen.length > 0) rows.push({ name: "seen", lines: seen });
-  const processes = new Set(faults.map(({ process }) => process)).size;
-  const list = rows.map(({ name, lines }) => [
-    html("dt", name),
-    html(
-      "dd",
-      lines.map((line) => html("div", line)),
-    ),
+  if (seen.length > 0) rows.push({name: 'seen', lines: seen});
+  const processes = new Set(faults.map(({process}) => process)).size;
+  const list = rows.map(
+      ({name, lines}) =>
+          [html('dt', name),
+           html(
+               'dd',
+               lines.map((line) => html('div', line)),
+               ),
   ]);
   const card = html(
-    "details.fault",
-    html(
-      "summary",
-      html("span.badge", `${number}`),
-      html("h3", fault.message),
-      processes > 1 && html("span.chip", `${processes} processes`),
-      html("span.chip", fault.verdict || fault.kind),
-    ),
-    html("div.split", html("dl", list), faultSource(fault, kept)),
+      'details.fault',
+      html(
+          'summary',
+          html('span.badge', `${number}`),
+          html('h3', fault.message),
+          processes > 1 && html('span.chip', `${processes} processes`),
+          html('span.chip', fault.verdict || fault.kind),
+          ),
+      html('div.split', html('dl', list), faultSource(fault)),
   );
-  return Object.assign(card, { id: `fault-${number}`, open: number <= openFaults });
+  return Object.assign(card, {id: `fault-${number}`, open: number <= openFaults});
 }
 
 function showFault(number) {
   while (!byId(`fault-${number}`)) moreFaults.next();
-  Object.assign(byId(`fault-${number}`), { open: true }).scrollIntoView();
+  Object.assign(byId(`fault-${number}`), {open: true}).scrollIntoView();
 }
 
 function drawFaults() {
-  const { checked, unchecked, reasons } = record.programs;
-  const cards = html("div");
+  const {checked, unchecked, reasons} = record.programs;
+  const cards = html('div');
   moreFaults = inSteps(cards, faultGroups, 20, faultCard);
-  const programs = `${countText(checked, "kernel program")} checked, ${unchecked} unchecked`;
+  const programs = `${countText(checked, 'kernel program')} checked, ${unchecked} unchecked`;
   fill(
-    byId("faults"),
-    heading(
-      faultGroups.length > 0 ? countText(faultGroups.length, "fault") : "No faults",
-      checked + unchecked > 0 && html(unchecked > 0 ? "span.warning" : "span.quiet", programs),
-    ),
-    cards,
-    moreFaults,
-    reasons &&
-      html(
-        "details.card",
-        html("summary", "What was not checked, and why"),
-        reasons.split("\n").map((line) => html("p.note", line)),
-      ),
+      byId('faults'),
+      heading(
+          faultGroups.length > 0 ? countText(faultGroups.length, 'fault') : 'No faults',
+          checked + unchecked > 0 && html(unchecked > 0 ? 'span.warning' : 'span.quiet', programs),
+          ),
+      cards,
+      moreFaults,
+      reasons &&
+          html(
+              'details.card',
+              html('summary', 'What was not checked, and why'),
+              reasons.split('\n').map((line) => html('p.note', line)),
+              ),
   );
 }

@@ -1,20 +1,20 @@
 // The record, as page_data.cpp wrote it.
-"use strict";
+'use strict';
 
-const record = JSON.parse(byId("record").textContent);
-const { texts, ledgers } = record;
+const record = JSON.parse(byId('record').textContent);
+const {texts, ledgers} = record;
 
-const loaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
+const loaded = new Promise((resolve) => addEventListener('DOMContentLoaded', resolve));
 let allocationLists;
 
 /** They come last in the file, so wait for `loaded` first. */
 function allocationsOf(ledger) {
-  allocationLists ??= JSON.parse(byId("allocations").textContent);
+  allocationLists ??= JSON.parse(byId('allocations').textContent);
   return allocationLists[ledgers.indexOf(ledger)];
 }
 
 const frameText = (number) => {
-  const { name, place } = record.frames[number];
+  const {name, place} = record.frames[number];
   return name && place ? `${texts[name]} (${place})` : texts[name] || place;
 };
 
@@ -22,33 +22,30 @@ const frameText = (number) => {
 function callerText(ledger, site) {
   const stack = ledger.sites.stack[site];
   const first = Math.max(
-    0,
-    stack.findIndex((frame) => record.frames[frame].line),
+      0,
+      stack.findIndex((frame) => record.frames[frame].line),
   );
-  return stack
-    .slice(first, first + 3)
-    .map(frameText)
-    .join(" ← ");
+  return stack.slice(first, first + 3).map(frameText).join(' ← ');
 }
 
-const deviceText = (ledger) => ledger.device.name || "unnamed device";
+const deviceText = (ledger) => ledger.device.name || 'unnamed device';
 
 /** An address past 2^53 comes as digits. */
-const exact = (address) => (typeof address === "string" ? BigInt(address) : address);
+const exact = (address) => (typeof address === 'string' ? BigInt(address) : address);
 
 /** The lowest cap on all of a ledger's memory, if it has one. */
 function limitOf(ledger) {
-  const { total_bytes: total, budget_bytes: budget } = ledger.device.limits;
-  if (budget && (!total || budget <= total)) return { name: "budget", bytes: budget };
-  return total ? { name: "device", bytes: total } : null;
+  const {total_bytes: total, budget_bytes: budget} = ledger.device.limits;
+  if (budget && (!total || budget <= total)) return {name: 'budget', bytes: budget};
+  return total ? {name: 'device', bytes: total} : null;
 }
 
 // A fault that reads the same in many processes, as in each rank of a job, is shown once.
 const faultGroups = (() => {
   const groups = new Map();
   for (const fault of record.faults) {
-    const key = JSON.stringify([fault.kind, fault.message, fault.details, fault.frame]);
-    if (!groups.has(key)) groups.set(key, { number: groups.size + 1, faults: [] });
+    const key = JSON.stringify([fault.kind, fault.message, fault.rows, fault.frame]);
+    if (!groups.has(key)) groups.set(key, {number: groups.size + 1, faults: []});
     groups.get(key).faults.push(fault);
     fault.number = groups.get(key).number;
   }

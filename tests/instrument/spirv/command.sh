@@ -88,7 +88,7 @@ done
 refuses a.comp 'cannot process a.comp: it is not SPIR-V; compile the shader first, with glslang -V -g'
 refuses none.raw 'cannot read none.raw: No such file or directory'
 head -c 16777220 /dev/zero >huge.raw
-refuses huge.raw 'cannot process huge.raw: it is larger than the limit of 16 MiB'
+refuses huge.raw 'cannot read huge.raw: it is larger than the limit of 16 MiB'
 head -c 4000 a.raw >cut.raw
 "$plainfault" spirv cut.raw -o refused.spv 2>&1 | grep '^plainfault: cannot process cut.raw: it is not valid SPIR-V'
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <plainfault/memory/ledger.hpp>
+
+namespace plainfault::detail {
+
+/// What a ledger must be told when its events happened earlier, in another process.
+struct Replaying {
+  /// The time of the event in seconds. It is called with the ledger's lock held.
+  std::function<double()> clock;
+  /// Whether a buffer of 0 bytes is an error in the API.
+  bool refuses_empty = false;
+
+  /// Call this before the ledger's first event.
+  void start(Ledger& ledger) const;
+
+  /// As Ledger::failed(). If `injected` is not 0, the request was that number, and was set to fail.
+  static Diagnosis failed(Ledger& ledger, const Request& request, const DriverCode& driver,
+                          std::uint64_t injected) noexcept;
+};
+
+}  // namespace plainfault::detail

@@ -1,0 +1,121 @@
+#include "record/faults.hpp"
+
+#include <plainfault/core/format.hpp>
+
+#include "fault/wording.hpp"
+#include "text/counts.hpp"
+#include "text/rows.hpp"
+
+namespace plainfault::record {
+namespace {
+
+using text::count_text;
+using text::start_line;
+
+/// Any report has its cause on its first line.
+void set_text(RecordedFault& fault, std::string_view report) {
+  fault.message = text::take_line(report);
+  fault.details = report;
+}
+
+void write_access(std::string& out, const RecordedFault& fault, const BadAccess& at) {
+  if (fault.buffer.empty()) {
+    return format_to(out, "{} of {} is through a null pointer",
+                     {fault.access, count_text(at.access_bytes, "byte")});
+  }
+  if (at.index == at.last_index) {
+    format_to(out, "{} at index {}", {fault.access, at.index});
+  } else {
+    format_to(out, "{} at indices {} to {}", {fault.access, at.index, at.last_index});
+  }
+  // What is not a name is a description, such as "a string literal".
+  const char* quote = fault.buffer.find(' ') == std::string::npos ? "\"" : "";
+  format_to(out, " is out of bounds for {}{}{} with {}",
+            {quote, fault.buffer, quote, count_text(at.size, "element")});
+  if (const std::uint64_t rest = at.buffer_bytes - at.size * at.element_bytes; rest != 0) {
+    format_to(out, " of {} bytes, and {} over", {at.element_bytes, count_text(rest, "byte")});
+  }
+}
+
+}  // namespace
+
+RecordedFault fault_of(const Fault& check) {
+  RecordedFault fault;
+  fault.kind = "check";
+  std::string report;
+  write_escaped(report, check.message);
+  set_text(fault, report + detail::evidence_text(check));
+  fault.count = check.count;
+  fault.launch = check.launch.label;
+  fault.file = check.file;
+  fault.function = check.function;
+  fault.line = check.line;
+  fault.check = check;
+  return fault;
+}
+
+RecordedFault fault_of(const DeviceFailure& failure) {
+  RecordedFault fault;
+  fault.kind = "device";
+  set_text(fault, text::escape_lines(failure.message) + detail::evidence_text(failure));
+  fault.device = failure;
+  return fault;
+}
+
+RecordedFault fault_of(const MemorySnapshot::Fault& given) {
+  RecordedFault fault;
+  fault.kind = memory_fault_kind_name(given.kind);
+  set_text(fault, given.message);
+  if (given.message.empty()) fault.message = "the host had no memory left for this message";
+  if (given.kind != MemoryFaultKind::unknown_free) fault.bytes = given.bytes;
+  fault.count = given.count;
+  fault.seconds = given.seconds;
+  fault.evidence = given.evidence;
+  if (given.kind != MemoryFaultKind::allocation) return fault;
+  fault.verdict = verdict_name(given.verdict);
+  if (given.evidence && !given.evidence->subject.file.empty()) {
+    fault.file = given.evidence->subject.file;
+    fault.line = given.evidence->subject.line;
+  }
+  return fault;
+}
+
+void word_access(RecordedFault& fault) {
+  if (!fault.check || !fault.bounds) return;
+  const BadAccess& access = *fault.bounds;
+  const std::string caller = access.launched_from ? frame_text(*access.launched_from) : "";
+  const detail::AddedCheck added = {fault.source, caller};
+  std::string report;
+  write_access(report, fault, access);
+  report += detail::evidence_text(*fault.check, &added);
+  if (access.allocated_from) {
+    start_line(report, "buffer");
+    format_to(report, "{}, allocated in {}",
+              {bytes_text(access.buffer_bytes), frame_text(*access.allocated_from)});
+  }
+  if (fault.count > fault.check->count) {
+    start_line(report, "again");
+    format_to(report, "{}, on this line or in later launches",
+              {count_text(fault.count - fault.check->count, "more time")});
+  }
+  set_text(fault, report);
+}
+
+std::string gap_text(const Record::Gap& gap) {
+  constexpr std::size_t shown = 2;
+  std::string out = gap.kernels.empty() ? "a program with no kernel" : "";
+  for (std::size_t index = 0; index < gap.kernels.size() && index < shown; ++index) {
+    format_to(out, index == 0 ? "\"{}\"" : ", \"{}\"", {gap.kernels[index]});
+  }
+  if (gap.kernels.size() > shown) format_to(out, " and {} more", {gap.kernels.size() - shown});
+  format_to(out, ": {}", {gap.reason});
+  return out;
+}
+
+std::string reasons_of(const std::vector<Record::Gap>& gaps) {
+  std::string out;
+  for (const Record::Gap& gap : gaps) out += (out.empty() ? "" : "\n") + gap_text(gap);
+  return out;
+}
+
+}  // namespace plainfault::record

@@ -1,0 +1,21 @@
+// Makes a record's faults, and their `message` and `details`, from fields.
+#pragma once
+
+#include <plainfault/record/record.hpp>
+
+namespace plainfault::record {
+
+RecordedFault fault_of(const Fault& check);
+RecordedFault fault_of(const DeviceFailure& failure);
+RecordedFault fault_of(const MemorySnapshot::Fault& given);
+
+/// Words a fault that has `check` and `bounds`. Call it again when its `count` has grown.
+void word_access(RecordedFault& fault);
+
+/// `"a", "b" and 3 more: the reason`.
+std::string gap_text(const Record::Gap& gap);
+
+/// A line for each gap.
+std::string reasons_of(const std::vector<Record::Gap>& gaps);
+
+}  // namespace plainfault::record

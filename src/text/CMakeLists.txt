@@ -1,0 +1,1 @@
+target_sources(plainfault_plainfault PRIVATE counts.cpp file.cpp rows.cpp size.cpp)
