@@ -9,7 +9,7 @@
 #include "text/file.hpp"
 #include "text/rows.hpp"
 
-namespace plainfault::tools {
+namespace plainfault::page {
 namespace {
 
 namespace fs = std::filesystem;
@@ -125,4 +125,4 @@ const Sources::File* Sources::open(const Folder& folder, const fs::path& name) {
   return &known->second;
 }
 
-}  // namespace plainfault::tools
+}  // namespace plainfault::page
