@@ -7,8 +7,8 @@
 #include <iostream>
 #include <set>
 
-#include "memory/phrases.hpp"
 #include "page/page.hpp"
+#include "text/counts.hpp"
 
 namespace plainfault::cli {
 namespace {
@@ -51,7 +51,7 @@ void write_page(const Options& options) {
   std::string said;
   format_to(said, "plainfault: wrote \"{}\"", {options.page});
   if (!sources.quoted().empty()) {
-    format_to(said, ", with lines from {}:", {memory::count_text(sources.quoted().size(), "file")});
+    format_to(said, ", with lines from {}:", {text::count_text(sources.quoted().size(), "file")});
     for (const std::string& file : sources.quoted()) format_to(said, "\n  {}", {file});
   } else if (!options.no_source) {
     said += ", with no source lines: --source-dir says where they are";

@@ -9,6 +9,6 @@ endif()
 find_package(nlohmann_json REQUIRED)
 plainfault_part(rewritten SOURCES exchange.cpp prover/prover.cpp prover/prover_conditions.cpp
                                   prover/prover_values.cpp prover/range.cpp)
-target_link_libraries(plainfault_rewritten PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(plainfault_rewritten PRIVATE plainfault::plainfault nlohmann_json::nlohmann_json)
 
 add_subdirectory(opencl_c)

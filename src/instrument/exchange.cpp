@@ -3,8 +3,8 @@
 #include <nlohmann/json.hpp>
 
 #include <cstring>
-#include <fstream>
-#include <sstream>
+
+#include "text/file.hpp"
 
 namespace plainfault::rewriter {
 namespace {
@@ -76,11 +76,8 @@ std::optional<Rewritten> decode_rewritten(std::string_view bytes) {
 }
 
 std::optional<std::string> read_file(const std::string& path) {
-  const std::ifstream file(path, std::ios::binary);
-  if (!file) return {};
-  std::ostringstream content;
-  content << file.rdbuf();
-  return content.str();
+  constexpr std::uint64_t max_mib = 1024;
+  return text::BoundedFile(path, max_mib).rest();
 }
 
 std::uint64_t fingerprint(const std::string& path) {

@@ -127,7 +127,9 @@ Finding judge(const Failure& failure) {
   }
   if (failure.injected != 0) return decide(finding, Verdict::budget, 0, 0);
   if (finding.verdict != Verdict::unknown) return finding;
-  if (failure.refuses_empty && wanted == 0 && failure.request.extents.kind == TextureKind::none) {
+  const bool is_buffer =
+      failure.late == nullptr && failure.request.extents.kind == TextureKind::none;
+  if (failure.refuses_empty && wanted == 0 && is_buffer) {
     finding.size_fault = SizeFault::empty_buffer;
     return decide(finding, Verdict::bad_size, 0, 0);
   }

@@ -99,6 +99,7 @@ void word_access(RecordedFault& fault) {
               {count_text(fault.count - fault.check->count, "more time")});
   }
   set_text(fault, report);
+  fault.check->message = fault.message;
 }
 
 std::string gap_text(const Record::Gap& gap) {
@@ -112,10 +113,9 @@ std::string gap_text(const Record::Gap& gap) {
   return out;
 }
 
-std::string reasons_of(const std::vector<Record::Gap>& gaps) {
-  std::string out;
-  for (const Record::Gap& gap : gaps) out += (out.empty() ? "" : "\n") + gap_text(gap);
-  return out;
+void add_gap(Record::Programs& programs, Record::Gap gap) {
+  programs.reasons += (programs.reasons.empty() ? "" : "\n") + gap_text(gap);
+  programs.gaps.push_back(std::move(gap));
 }
 
 }  // namespace plainfault::record

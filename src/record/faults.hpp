@@ -15,7 +15,7 @@ void word_access(RecordedFault& fault);
 /// `"a", "b" and 3 more: the reason`.
 std::string gap_text(const Record::Gap& gap);
 
-/// A line for each gap.
-std::string reasons_of(const std::vector<Record::Gap>& gaps);
+/// Adds it to both `gaps` and `reasons`.
+void add_gap(Record::Programs& programs, Record::Gap gap);
 
 }  // namespace plainfault::record

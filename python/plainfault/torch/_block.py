@@ -39,6 +39,7 @@ class History:
             bytes=diagnosis.bytes,
             seconds=monotonic() - self._began,
             message=diagnosis.message,
+            evidence=diagnosis.evidence,
         )
         self._shortages.append((device, fault))
 

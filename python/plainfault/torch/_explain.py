@@ -3,14 +3,11 @@
 from __future__ import annotations
 
 import numbers
-import re
 
 import torch
 
-from .. import Record
+from .. import Record, _core
 from ._block import History, OpenBlock
-
-_SIZE = re.compile(r"([0-9]+(?:\.[0-9]+)?) *(?:([kmgt])i?)?b?")
 
 
 def _limit_in_bytes(limit: object) -> int:
@@ -18,8 +15,7 @@ def _limit_in_bytes(limit: object) -> int:
         return 0
     wanted = 'memory_limit must be a number of bytes above 0, or a size such as "8GiB"'
     if isinstance(limit, str):
-        match = _SIZE.fullmatch(limit.strip().lower())
-        size = float(match[1]) * 1024.0 ** " kmgt".index(match[2] or " ") if match else 0
+        size: float = _core.parse_size(limit) or 0
     elif isinstance(limit, numbers.Real) and not isinstance(limit, bool):
         size = float(limit)
     else:

@@ -7,11 +7,8 @@
 namespace plainfault::watch {
 
 /// The frames are those that launched the kernel and made its buffer, where they are known.
-[[nodiscard]] RecordedFault describe(const journal::BadAccess& fault,
+[[nodiscard]] RecordedFault describe(const journal::BadAccess& event,
                                      const std::optional<Frame>& launched,
                                      const std::optional<Frame>& allocated);
-
-/// Such as `"a", "b" and 3 more`.
-[[nodiscard]] std::string kernels_text(const std::vector<std::string>& names);
 
 }  // namespace plainfault::watch

@@ -1,13 +1,17 @@
 #include "watch/collector/accesses.hpp"
 
-#include "memory/phrases.hpp"
+#include <plainfault/core/format.hpp>
+
+#include "record/faults.hpp"
+#include "text/counts.hpp"
+#include "text/rows.hpp"
 #include "watch/collector/access_fault.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
 namespace {
 
-using memory::count_text;
+using text::count_text;
 
 /// So that a program that makes kernels without end does not fill the memory.
 constexpr std::size_t most_kept = 1000;
@@ -32,7 +36,7 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   }
   counts_are_exact_ &= access.count_is_exact != 0;
   if (const auto known = numbers_.find(access.key()); known != numbers_.end()) {
-    faults_[known->second].fault.count += access.count;
+    faults_[known->second].count += access.count;
     return nullptr;
   }
   if (faults_.size() == most_kept) {
@@ -41,24 +45,14 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   }
   fault.process = process;
   numbers_[access.key()] = faults_.size();
-  faults_.push_back({fault, fault.count});
-  return &faults_.back().fault;
+  return &faults_.emplace_back(std::move(fault));
 }
 
 void Accesses::add_to(Record& record) const {
-  for (const Found& found : faults_) {
-    RecordedFault& fault = record.faults.emplace_back(found.fault);
-    if (fault.count == found.first_count) continue;
-    memory::start_line(fault.details, "again");
-    format_to(fault.details, "{}, on this line or in later launches",
-              {count_text(fault.count - found.first_count, "more time")});
-  }
+  for (const RecordedFault& fault : faults_) record::word_access(record.faults.emplace_back(fault));
   record.programs.checked += built_ - unchecked_;
   record.programs.unchecked += unchecked_;
-  std::string& reasons = record.programs.reasons;
-  for (const auto& [kernels, reason] : gaps_) {
-    format_to(reasons, reasons.empty() ? "{}: {}" : "\n{}: {}", {kernels_text(kernels), reason});
-  }
+  for (const auto& [kernels, reason] : gaps_) record::add_gap(record.programs, {kernels, reason});
 }
 
 std::string Accesses::summary() const {
@@ -67,18 +61,18 @@ std::string Accesses::summary() const {
   format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
             {built_ - unchecked_, count_text(built_, "OpenCL program")});
   for (const auto& [kernels, reason] : gaps_) {
-    memory::start_line(text, "left out");
-    format_to(text, "{}: {}", {kernels_text(kernels), reason});
+    text::start_line(text, "left out");
+    text += record::gap_text({kernels, reason});
   }
   if (built_ == unchecked_ && faults_.empty() && suppressed_.empty()) return text + '\n';
-  memory::start_line(text, "found");
+  text::start_line(text, "found");
   std::uint64_t accesses = 0;
-  for (const Found& found : faults_) accesses += found.fault.count;
+  for (const RecordedFault& fault : faults_) accesses += fault.count;
   if (faults_.empty()) {
     text += "none";
   } else {
     format_to(text, "{}{} at {}",
-              {counts_are_exact_ ? "" : "at least ", memory::number_text(accesses),
+              {counts_are_exact_ ? "" : "at least ", text::number_text(accesses),
                count_text(faults_.size(), "site")});
   }
   if (!suppressed_.empty()) {

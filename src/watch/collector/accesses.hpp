@@ -32,16 +32,11 @@ class Accesses {
  private:
   using Key = decltype(journal::BadAccess().key());
 
-  struct Found {
-    RecordedFault fault;
-    std::uint64_t first_count;  ///< The count that its details give.
-  };
-
   const Suppressions& suppressions_;
   std::uint64_t built_ = 0;
   std::uint64_t unchecked_ = 0;
   std::set<std::pair<std::vector<std::string>, std::string>> gaps_;
-  std::vector<Found> faults_;
+  std::vector<RecordedFault> faults_;
   std::map<Key, std::size_t> numbers_;
   std::set<Key> suppressed_;
   bool counts_are_exact_ = true;

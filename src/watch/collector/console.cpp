@@ -1,14 +1,17 @@
 #include "watch/collector/console.hpp"
 
+#include <plainfault/core/format.hpp>
+
 #include <cstdio>
 #include <utility>
 
-#include "memory/phrases.hpp"
+#include "text/counts.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::watch {
 
-void Console::allocation_failed(const MemoryFault& fault, std::string_view message,
-                                ListView<std::uint64_t> stack, std::string_view process) {
+void Console::allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> stack,
+                                std::string_view process) {
   // A loop that halves its request is one story, but a script's lines all share the same stack.
   constexpr std::size_t max_sizes = 3;
   constexpr std::uint64_t max_shown = 20;
@@ -17,21 +20,21 @@ void Console::allocation_failed(const MemoryFault& fault, std::string_view messa
   if (shown_ == max_shown) return;
   auto& sizes = sizes_shown_[{{stack.begin(), stack.end()}, fault.verdict}];
   if (sizes.size() == max_sizes || !sizes.insert(fault.bytes).second) return;
-  print_error(message, process);
+  print_error(fault.message, process);
   if (++shown_ == max_shown) print("plainfault: further failed allocations are only counted\n");
 }
 
 std::string Console::summary() const {
   if (failures_ == 0) return {};
   std::string text;
-  format_to(text, "plainfault: {} failed", {memory::count_text(failures_, "allocation")});
+  format_to(text, "plainfault: {} failed", {text::count_text(failures_, "allocation")});
   const char* separator = ":";
   for (const auto& [verdict, count] : verdicts_) {
     format_to(text, "{} {} {}",
-              {std::exchange(separator, ","), memory::number_text(count), verdict_name(verdict)});
+              {std::exchange(separator, ","), text::number_text(count), verdict_name(verdict)});
   }
   if (shown_ != failures_)
-    format_to(text, "; {} not shown", {memory::count_text(failures_ - shown_, "repeat")});
+    format_to(text, "; {} not shown", {text::count_text(failures_ - shown_, "repeat")});
   return text + '\n';
 }
 
@@ -39,7 +42,7 @@ void Console::print_error(std::string_view message, std::string_view process) {
   std::string text = "plainfault: error: ";
   text += message;
   if (!process.empty()) {
-    memory::start_line(text, "process");
+    text::start_line(text, "process");
     write_escaped(text, process);
   }
   print(text + '\n');

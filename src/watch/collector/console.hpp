@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plainfault/memory/snapshot.hpp>
+#include <plainfault/memory/diagnosis.hpp>
 
 #include <map>
 #include <set>
@@ -11,8 +11,8 @@ namespace plainfault::watch {
 class Console {
  public:
   /// `process` is empty for the program that the user named.
-  void allocation_failed(const MemoryFault& fault, std::string_view message,
-                         ListView<std::uint64_t> stack, std::string_view process);
+  void allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> stack,
+                         std::string_view process);
 
   /// The summary's line about them, or nothing.
   [[nodiscard]] std::string summary() const;

@@ -148,8 +148,8 @@ void Process::play(double seconds, const Event& event) {
 void Process::add_device(const DeviceFound& device) {
   nameable_ |= device.nameable != 0;
   devices_.try_emplace(device.device, device, run_.options, run_.code, seconds_,
-                       [this](const MemoryFault& fault, auto message, auto stack) {
-                         run_.console.allocation_failed(fault, message, stack, name_if_child());
+                       [this](const Diagnosis& fault, auto stack) {
+                         run_.console.allocation_failed(fault, stack, name_if_child());
                        });
 }
 

@@ -13,8 +13,7 @@ namespace plainfault::watch {
 /// One device of one process: its events, played into a ledger.
 class Replay {
  public:
-  using OnFailure = std::function<void(const MemoryFault&, std::string_view message,
-                                       ListView<std::uint64_t> stack)>;
+  using OnFailure = std::function<void(const Diagnosis&, ListView<std::uint64_t> stack)>;
 
   /// `seconds` is the time of the event being played.
   Replay(const journal::DeviceFound& device, const RunOptions& options, Code& code,
@@ -36,29 +35,12 @@ class Replay {
   void add_to(Record& record, const std::string& process) const;
 
  private:
-  struct Nameable {
-    std::uint64_t bytes;
-    std::vector<std::uint64_t> stack;
-  };
-
-  struct Failure {
-    std::vector<std::uint64_t> stack;
-    bool empty;  ///< Whether it asked for 0 bytes.
-  };
-
-  void on_fault(const MemoryFault& fault, std::string_view message);
-
   Code& code_;
   OnFailure on_failure_;
-  bool nameable_;
   std::optional<std::uint64_t> device_free_;
   Ledger ledger_;
   FirstUses first_uses_{ledger_};
-  std::unordered_map<std::uint64_t, Nameable> live_;
   std::unordered_set<std::uint64_t> released_;
-  std::uint64_t renames_ = 0;
-  Failure failing_{};
-  std::map<double, Failure> failures_;  ///< By the time that each first happened.
 };
 
 }  // namespace plainfault::watch

@@ -14,8 +14,8 @@
 namespace plainfault::watch {
 namespace {
 
-using memory::count_text;
-using memory::start_line;
+using text::count_text;
+using text::start_line;
 using Site = MemorySnapshot::Site;
 
 std::string either(const RunOptions& options, const char* format) {

@@ -5,15 +5,14 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
-#include <cstring>
-#include <fstream>
 #include <stdexcept>
+
+#include "text/file.hpp"
 
 namespace plainfault::watch {
 namespace {
 
-constexpr std::size_t max_bytes = 1 << 20;
+constexpr std::uint64_t max_mib = 1;
 constexpr std::size_t max_line_bytes = 4096;
 
 std::map<std::string, std::string> fields_of(const RecordedFault& fault) {
@@ -35,16 +34,9 @@ std::string lower_case(std::string text) {
 }
 
 std::string read_text(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
-  std::string text;
-  char chunk[4096];
-  while (file.read(chunk, sizeof chunk).gcount() != 0) {
-    text.append(chunk, static_cast<std::size_t>(file.gcount()));
-    if (text.size() > max_bytes) {
-      refuse("cannot read {}: it is larger than the limit of 1 MiB", {path});
-    }
-  }
-  if (!file.is_open() || file.bad()) refuse("cannot read {}: {}", {path, std::strerror(errno)});
+  text::BoundedFile file(path, max_mib);
+  std::string text = file.rest().value_or("");
+  if (!file.error().empty()) refuse("cannot read {}: {}", {path, file.error()});
   // A NUL would end a pattern early, and the rule would then hide more than it says.
   if (text.find('\0') != std::string::npos) {
     refuse("cannot read {}: it is not text in UTF-8", {path});

@@ -185,13 +185,14 @@ struct BadAccess {
   std::uint8_t count_is_exact = 1;
   std::array<std::uint64_t, 3> thread{};
   std::uint8_t thread_is_first = 1;
+  std::uint32_t first_thread_index = 0;
   std::uint64_t launch = 0;
   /// These are empty if they are not known, and in a process's repeats of a key.
   Stack launched;
   Stack allocated;
   PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
                   bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
-                  launch, launched, allocated)
+                  first_thread_index, launch, launched, allocated)
 };
 
 #undef PF_EVENT_FIELDS

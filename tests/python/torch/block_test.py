@@ -32,7 +32,9 @@ def test_limit_is_bytes_or_a_size(limit, size):
         assert explanation.record.ledgers[0].device.limits.budget_bytes == size
 
 
-@pytest.mark.parametrize("limit", [0, -1, 0.5, float("nan"), float("inf"), "", "8 cats", True, [1]])
+@pytest.mark.parametrize(
+    "limit", [0, -1, 0.5, float("nan"), float("inf"), "", "1.5", "8 cats", True, [1]]
+)
 def test_bad_limit_is_refused(limit):
     with pytest.raises(TypeError if limit is True or limit == [1] else ValueError) as caught:
         explain(memory_limit=limit)

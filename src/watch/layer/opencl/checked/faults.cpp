@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <sstream>
 
 #include "watch/layer/opencl/checked/channels.hpp"
 
@@ -12,6 +11,14 @@ namespace {
 
 /// The keys of the faults that were sent. Only a collection uses it, and they take turns.
 struct Sent : std::set<decltype(journal::BadAccess().key())> {};
+
+/// One of the integers that prelude.cl reports.
+std::uint64_t bits_at(const Fault& fault, std::size_t index) {
+  const FaultValue* value = index < fault.values.size() ? &fault.values[index] : nullptr;
+  if (const auto* large = std::get_if<std::uint64_t>(value)) return *large;
+  const auto* usual = std::get_if<std::int64_t>(value);
+  return usual != nullptr ? static_cast<std::uint64_t>(*usual) : 0;
+}
 
 // True if it is new.
 bool send(const Fault& fault, const Launched& launched) {
@@ -39,11 +46,14 @@ bool send(const Fault& fault, const Launched& launched) {
   access.writes = at.writes;
   access.buffer = rewritten.objects[object].name;
   access.element_size = rewritten.objects[object].element_size;
-  std::istringstream(fault.message) >> access.offset >> access.bytes >> access.size;
+  access.offset = static_cast<std::int64_t>(bits_at(fault, 0));
+  access.bytes = bits_at(fault, 1);
+  access.size = bits_at(fault, 2);
   access.count = fault.count;
   access.count_is_exact = fault.count_is_exact;
   access.thread = fault.thread;
   access.thread_is_first = fault.thread_is_first;
+  access.first_thread_index = fault.first_thread_index;
   access.launch = launched.number;
 
   const bool is_new = lasting<Sent>().insert(access.key()).second;
