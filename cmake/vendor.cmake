@@ -67,7 +67,7 @@ flatten_all(c_interface ${headers}/plainfault.h)
 flatten_all(cpp_interface ${headers}/check.hpp ${headers}/memory.hpp ${headers}/cpu.hpp
             ${headers}/core/*.hpp ${headers}/fault/*.hpp ${headers}/memory/*.hpp)
 flatten_all(library src/core/*.cpp src/text/*.cpp src/fault/*.cpp src/memory/*.cpp
-            src/backend/cpu/*.cpp src/version.cpp)
+            src/memory/*/*.cpp src/backend/cpu/*.cpp src/version.cpp)
 kernel_bytes("${kernel}" bytes)
 string(REPLACE "#include \"kernel_header.inc\"" "// kernel.h, less its comments.\n${bytes}"
        library "${library}")

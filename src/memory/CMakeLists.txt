@@ -1,4 +1,7 @@
 target_sources(plainfault_plainfault PRIVATE
-  attempt.cpp c_interface.cpp diagnosis.cpp error.cpp evidence.cpp failure.cpp first_uses.cpp fits.cpp
-  in_flight.cpp ledger.cpp limits.cpp listeners.cpp packing.cpp phrases.cpp plan.cpp scope.cpp sites.cpp
-  snapshot.cpp texture.cpp verdict.cpp)
+  c_interface.cpp limits.cpp plan.cpp texture.cpp
+  diagnosis/diagnosis.cpp diagnosis/error.cpp diagnosis/evidence.cpp diagnosis/fits.cpp
+  diagnosis/packing.cpp diagnosis/phrases.cpp diagnosis/verdict.cpp
+  late/first_uses.cpp late/in_flight.cpp
+  ledger/attempt.cpp ledger/failure.cpp ledger/ledger.cpp ledger/listeners.cpp ledger/scope.cpp
+  ledger/sites.cpp ledger/snapshot.cpp)

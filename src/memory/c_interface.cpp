@@ -6,10 +6,10 @@
 #include <type_traits>
 
 #include "fault/attempt.hpp"
-#include "memory/array.hpp"
-#include "memory/largest.hpp"
-#include "memory/scope_path.hpp"
-#include "memory/verdict.hpp"
+#include "memory/containers/array.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/verdict.hpp"
+#include "memory/ledger/scope_path.hpp"
 
 struct plainfault_ledger : plainfault::Ledger {
   using Ledger::Ledger;

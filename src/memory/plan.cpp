@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "memory/array.hpp"
+#include "memory/containers/array.hpp"
 #include "memory/saturate.hpp"
 
 namespace plainfault {

@@ -5,7 +5,7 @@
 #include <plainfault/record/record.hpp>
 #include <type_traits>
 
-#include "memory/fields.hpp"
+#include "memory/diagnosis/fields.hpp"
 #include "memory/limit_fields.hpp"
 
 namespace plainfault::record {

@@ -2,9 +2,9 @@
 #include <plainfault/record/record.hpp>
 #include <utility>
 
-#include "memory/callers.hpp"
-#include "memory/largest.hpp"
-#include "memory/phrases.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/callers.hpp"
+#include "memory/diagnosis/phrases.hpp"
 #include "memory/saturate.hpp"
 #include "text/rows.hpp"
 

@@ -1,7 +1,7 @@
 // A failure's evidence, as fields.
 #include <gtest/gtest.h>
 
-#include "memory/fields.hpp"
+#include "memory/diagnosis/fields.hpp"
 #include "sizes.hpp"
 
 namespace plainfault {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "memory/replaying.hpp"
+#include "memory/ledger/replaying.hpp"
 #include "sizes.hpp"
 
 namespace plainfault {

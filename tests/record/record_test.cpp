@@ -5,7 +5,7 @@
 #include <plainfault/memory.hpp>
 #include <thread>
 
-#include "memory/replaying.hpp"
+#include "memory/ledger/replaying.hpp"
 #include "record/faults.hpp"
 #include "scratch.hpp"
 

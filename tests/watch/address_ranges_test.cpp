@@ -1,4 +1,4 @@
-#include "memory/address_ranges.hpp"
+#include "memory/containers/address_ranges.hpp"
 
 #include <gtest/gtest.h>
 

@@ -7,8 +7,8 @@
 #include <chrono>
 #include <deque>
 
-#include "memory/growth.hpp"
-#include "memory/timeline.hpp"
+#include "memory/ledger/growth.hpp"
+#include "memory/ledger/timeline.hpp"
 #include "sites.hpp"
 
 namespace plainfault::python {

@@ -8,7 +8,7 @@
 
 #include "allocators.hpp"
 #include "imports.hpp"
-#include "memory/hash.hpp"
+#include "memory/containers/hash.hpp"
 
 namespace plainfault::python {
 namespace {

@@ -9,7 +9,7 @@
 #include <algorithm>
 
 #include "frames.hpp"
-#include "memory/hash.hpp"
+#include "memory/containers/hash.hpp"
 
 #if defined(PF_KNOWN_FRAMES) && PY_VERSION_HEX < 0x030B0000
 #include <frameobject.h>

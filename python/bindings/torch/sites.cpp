@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "memory/hash.hpp"
+#include "memory/containers/hash.hpp"
 
 namespace plainfault::python {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "frames.hpp"
-#include "memory/live_table.hpp"
+#include "memory/containers/live_table.hpp"
 
 namespace plainfault::python {
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "backend/metal/objects.hpp"
-#include "memory/no_format.hpp"
+#include "memory/diagnosis/no_format.hpp"
 
 namespace plainfault::metal {
 namespace {

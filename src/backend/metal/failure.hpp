@@ -6,7 +6,7 @@
 #include <optional>
 #include <string>
 
-#include "memory/in_flight.hpp"
+#include "memory/late/in_flight.hpp"
 
 namespace plainfault::metal::detail {
 

@@ -14,7 +14,7 @@
 #include "fault/attempt.hpp"
 #include "fault/refusal.hpp"
 #include "fault/tracker.hpp"
-#include "memory/late_failure.hpp"
+#include "memory/late/late_failure.hpp"
 
 namespace plainfault::metal {
 namespace {

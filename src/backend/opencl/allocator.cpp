@@ -4,7 +4,7 @@
 #include <plainfault/fault/error.hpp>
 
 #include "backend/opencl/status.hpp"
-#include "memory/no_format.hpp"
+#include "memory/diagnosis/no_format.hpp"
 
 namespace plainfault::opencl {
 namespace {

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backend/opencl/status.hpp"
-#include "memory/late_failure.hpp"
+#include "memory/late/late_failure.hpp"
 
 namespace plainfault::opencl::detail {
 

@@ -10,7 +10,7 @@
 #include "backend/opencl/transport.hpp"
 #include "fault/refusal.hpp"
 #include "fault/tracker.hpp"
-#include "memory/late_failure.hpp"
+#include "memory/late/late_failure.hpp"
 
 namespace plainfault::opencl {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backend/vulkan/status.hpp"
-#include "memory/no_format.hpp"
+#include "memory/diagnosis/no_format.hpp"
 
 namespace plainfault::vulkan::detail {
 namespace {

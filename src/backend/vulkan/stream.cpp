@@ -9,7 +9,7 @@
 #include "backend/vulkan/transport.hpp"
 #include "fault/attempt.hpp"
 #include "fault/tracker.hpp"
-#include "memory/late_failure.hpp"
+#include "memory/late/late_failure.hpp"
 
 namespace plainfault::vulkan {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/address_ranges.hpp"
+#include "memory/containers/address_ranges.hpp"
 #include "watch/collector/code.hpp"
 
 namespace plainfault::watch {

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-#include "memory/replaying.hpp"
+#include "memory/ledger/replaying.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {

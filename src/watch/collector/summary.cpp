@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <cstring>
 
-#include "memory/callers.hpp"
-#include "memory/largest.hpp"
-#include "memory/phrases.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/callers.hpp"
+#include "memory/diagnosis/phrases.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {

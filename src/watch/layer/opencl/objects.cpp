@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <unordered_map>
 
-#include "memory/address_ranges.hpp"
+#include "memory/containers/address_ranges.hpp"
 #include "watch/layer/opencl/ask.hpp"
 
 namespace plainfault::layers::opencl {

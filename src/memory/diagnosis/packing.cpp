@@ -1,14 +1,14 @@
 // The fields are stored in the order of fields.hpp. A number takes 8 bytes. A text, a list and an
 // optional value begin with their size, and all that is empty at the end may be left off.
-#include "memory/packing.hpp"
+#include "memory/diagnosis/packing.hpp"
 
 #include <cstdlib>
 #include <cstring>
 #include <utility>
 
-#include "memory/array.hpp"
-#include "memory/evidence.hpp"
-#include "memory/fields.hpp"
+#include "memory/containers/array.hpp"
+#include "memory/diagnosis/evidence.hpp"
+#include "memory/diagnosis/fields.hpp"
 
 namespace plainfault {
 namespace memory {

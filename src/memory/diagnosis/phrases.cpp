@@ -1,4 +1,4 @@
-#include "memory/phrases.hpp"
+#include "memory/diagnosis/phrases.hpp"
 
 namespace plainfault {
 namespace memory {

@@ -2,7 +2,7 @@
 
 #include <plainfault/fault/error.hpp>
 
-#include "memory/phrases.hpp"
+#include "memory/diagnosis/phrases.hpp"
 
 namespace plainfault::memory {
 

@@ -2,9 +2,9 @@
 
 #include <plainfault/memory/request.hpp>
 
-#include "memory/growth.hpp"
-#include "memory/intern_set.hpp"
-#include "memory/origin.hpp"
+#include "memory/containers/intern_set.hpp"
+#include "memory/ledger/growth.hpp"
+#include "memory/ledger/origin.hpp"
 
 namespace plainfault::memory {
 

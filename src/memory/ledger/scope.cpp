@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "memory/scope_path.hpp"
+#include "memory/ledger/scope_path.hpp"
 
 namespace plainfault {
 namespace {

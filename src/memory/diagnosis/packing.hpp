@@ -1,6 +1,6 @@
 #pragma once
 
-#include "memory/verdict.hpp"
+#include "memory/diagnosis/verdict.hpp"
 
 // Keeps a fault's evidence as fields, from the same data as its message, with no operator new.
 namespace plainfault::memory {

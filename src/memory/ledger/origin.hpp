@@ -5,7 +5,7 @@
 #include <plainfault/memory/scope.hpp>
 #include <plainfault/memory/stack.hpp>
 
-#include "memory/hash.hpp"
+#include "memory/containers/hash.hpp"
 
 namespace plainfault::memory {
 

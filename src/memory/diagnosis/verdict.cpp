@@ -1,4 +1,4 @@
-#include "memory/verdict.hpp"
+#include "memory/diagnosis/verdict.hpp"
 
 #include <algorithm>
 #include <array>

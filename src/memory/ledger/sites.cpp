@@ -1,4 +1,4 @@
-#include "memory/sites.hpp"
+#include "memory/ledger/sites.hpp"
 
 #include <algorithm>
 #include <cstring>

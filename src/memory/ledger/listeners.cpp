@@ -1,8 +1,8 @@
-#include "memory/listeners.hpp"
+#include "memory/ledger/listeners.hpp"
 
 #include <algorithm>
 
-#include "memory/in_callback.hpp"
+#include "memory/ledger/in_callback.hpp"
 
 namespace plainfault::memory {
 

@@ -1,11 +1,11 @@
 // Gathers the ledger's evidence for a fault, with no heap, and reports it.
-#include "memory/callers.hpp"
-#include "memory/largest.hpp"
-#include "memory/ledger_state.hpp"
-#include "memory/packing.hpp"
-#include "memory/phrases.hpp"
-#include "memory/symbols.hpp"
-#include "memory/verdict.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/callers.hpp"
+#include "memory/diagnosis/packing.hpp"
+#include "memory/diagnosis/phrases.hpp"
+#include "memory/diagnosis/verdict.hpp"
+#include "memory/ledger/ledger_state.hpp"
+#include "memory/ledger/symbols.hpp"
 
 namespace plainfault {
 namespace memory {

@@ -1,7 +1,7 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "memory/ledger_state.hpp"
+#include "memory/ledger/ledger_state.hpp"
 
 namespace plainfault {
 namespace {

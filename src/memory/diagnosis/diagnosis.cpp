@@ -1,8 +1,8 @@
 // Words the cause of a failure, and puts the message together.
 #include <algorithm>
 
-#include "memory/evidence.hpp"
-#include "memory/packing.hpp"
+#include "memory/diagnosis/evidence.hpp"
+#include "memory/diagnosis/packing.hpp"
 
 namespace plainfault {
 namespace memory {

@@ -1,6 +1,6 @@
 #include <plainfault/memory/first_uses.hpp>
 
-#include "memory/array.hpp"
+#include "memory/containers/array.hpp"
 
 namespace plainfault {
 

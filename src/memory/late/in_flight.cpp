@@ -1,4 +1,4 @@
-#include "memory/in_flight.hpp"
+#include "memory/late/in_flight.hpp"
 
 #include <plainfault/core/format.hpp>
 

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "memory/evidence.hpp"
+#include "memory/diagnosis/evidence.hpp"
 
 namespace plainfault::memory {
 namespace {

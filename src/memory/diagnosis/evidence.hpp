@@ -1,8 +1,8 @@
 #pragma once
 
-#include "memory/largest.hpp"
-#include "memory/phrases.hpp"
-#include "memory/verdict.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/phrases.hpp"
+#include "memory/diagnosis/verdict.hpp"
 
 namespace plainfault::memory {
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "memory/live_table.hpp"
+#include "memory/containers/live_table.hpp"
 #include "memory/saturate.hpp"
 
 namespace plainfault::memory {

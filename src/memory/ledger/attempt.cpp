@@ -1,7 +1,7 @@
 // Allocating through the ledger: limits, caps, injected failures and retries.
-#include "memory/ledger_state.hpp"
+#include "memory/diagnosis/verdict.hpp"
+#include "memory/ledger/ledger_state.hpp"
 #include "memory/limit_fields.hpp"
-#include "memory/verdict.hpp"
 
 namespace plainfault {
 namespace {

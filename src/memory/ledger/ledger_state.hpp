@@ -7,13 +7,13 @@
 #include <chrono>
 #include <mutex>
 
-#include "memory/fault_log.hpp"
-#include "memory/in_callback.hpp"
-#include "memory/listeners.hpp"
-#include "memory/replaying.hpp"
-#include "memory/segments.hpp"
-#include "memory/sites.hpp"
-#include "memory/timeline.hpp"
+#include "memory/ledger/fault_log.hpp"
+#include "memory/ledger/in_callback.hpp"
+#include "memory/ledger/listeners.hpp"
+#include "memory/ledger/replaying.hpp"
+#include "memory/ledger/segments.hpp"
+#include "memory/ledger/sites.hpp"
+#include "memory/ledger/timeline.hpp"
 
 namespace plainfault::memory {
 

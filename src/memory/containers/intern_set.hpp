@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "memory/array.hpp"
+#include "memory/containers/array.hpp"
 
 namespace plainfault::memory {
 

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "memory/array.hpp"
+#include "memory/containers/array.hpp"
 
 namespace plainfault::memory {
 

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "fault/attempt.hpp"
-#include "memory/callers.hpp"
+#include "memory/diagnosis/callers.hpp"
 
 namespace plainfault::memory {
 

@@ -1,5 +1,5 @@
 // The ledger's bookkeeping.
-#include "memory/ledger_state.hpp"
+#include "memory/ledger/ledger_state.hpp"
 
 namespace plainfault {
 namespace memory {

@@ -1,4 +1,4 @@
-#include "memory/evidence.hpp"
+#include "memory/diagnosis/evidence.hpp"
 
 #include <algorithm>
 #include <utility>
