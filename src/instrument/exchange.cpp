@@ -60,17 +60,20 @@ void from_json(const json& from, Tree& tree) {
   fill(tree.functions, from.at(3));
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Request, source, options, device, version, address_bits, macros)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RewriteRequest, source, options, device, version, address_bits,
+                                   macros)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Line, file, number, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Site, line, function, writes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AccessSite, line, function, writes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Object, name, element_size)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Kernel, name, function, objects)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rewritten, refusal, consulted, files, source, options, gaps,
                                    reordering, kept_objects, kernels, sites, objects, tree)
 
-std::string encode(const Request& request) { return seal(request); }
+std::string encode(const RewriteRequest& request) { return seal(request); }
 std::string encode(const Rewritten& rewritten) { return seal(rewritten); }
-std::optional<Request> decode_request(std::string_view bytes) { return unseal<Request>(bytes); }
+std::optional<RewriteRequest> decode_request(std::string_view bytes) {
+  return unseal<RewriteRequest>(bytes);
+}
 std::optional<Rewritten> decode_rewritten(std::string_view bytes) {
   return unseal<Rewritten>(bytes);
 }

@@ -12,7 +12,7 @@
 
 namespace plainfault::rewriter {
 
-struct Request {
+struct RewriteRequest {
   std::string source;
   std::string options;
   /// The device and its driver, so that the cache keeps them apart.
@@ -32,7 +32,7 @@ struct Line {
 };
 
 /// One access in the source.
-struct Site {
+struct AccessSite {
   Line line;
   std::string function;
   bool writes = false;
@@ -81,16 +81,16 @@ struct Rewritten {
   /// How many objects a work-item's table of stored pointers holds; 0 if it needs none.
   std::uint64_t kept_objects = 0;
   std::vector<Kernel> kernels;
-  std::vector<Site> sites;
+  std::vector<AccessSite> sites;
   std::vector<Object> objects;
   Tree tree;
 };
 
 /// These bytes pass only between programs of one build, and are no stored format.
-std::string encode(const Request& request);
+std::string encode(const RewriteRequest& request);
 std::string encode(const Rewritten& rewritten);
 /// Nothing if the bytes are cut or changed.
-std::optional<Request> decode_request(std::string_view bytes);
+std::optional<RewriteRequest> decode_request(std::string_view bytes);
 std::optional<Rewritten> decode_rewritten(std::string_view bytes);
 
 /// The whole of a file, if it can be read.

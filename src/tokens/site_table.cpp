@@ -75,8 +75,8 @@ std::optional<std::string> take_literals(std::string_view& text) {
   }
 }
 
-std::optional<Site> parse_record(std::string_view record, std::set<std::string>& texts) {
-  Site site;
+std::optional<TokenSite> parse_record(std::string_view record, std::set<std::string>& texts) {
+  TokenSite site;
   site.line = take_number(record, 10, record.size());
   const std::optional<std::string> file = take_literals(record);
   const std::optional<std::string> format = take_literals(record);
@@ -101,11 +101,11 @@ bool is_cut(const std::string& function) {
   return function.size() == 4 * detail::function_name_words && function.back() == '.';
 }
 
-void add(std::map<std::uint64_t, Site>& sites, std::uint64_t id, const Site& site) {
-  const auto strings = [](const Site& of) {
+void add(std::map<std::uint64_t, TokenSite>& sites, std::uint64_t id, const TokenSite& site) {
+  const auto strings = [](const TokenSite& of) {
     return std::tie(of.format, of.file, of.function, of.line);
   };
-  Site& held = sites.emplace(id, site).first->second;
+  TokenSite& held = sites.emplace(id, site).first->second;
   if (site.ambiguous || strings(held) != strings(site)) held.ambiguous = true;
 }
 
@@ -123,9 +123,9 @@ SiteTable::SiteTable(std::string_view section) {
     section.remove_prefix(std::min(record.size() + 1, section.size()));
   }
 
-  std::map<std::uint64_t, Site> by_hash;
+  std::map<std::uint64_t, TokenSite> by_hash;
   for (const std::string_view record : records) {
-    const std::optional<Site> site = parse_record(record, texts_);
+    const std::optional<TokenSite> site = parse_record(record, texts_);
     if (site) add(site->line == 0 ? sites_ : by_hash, detail::site_hash(record), *site);
   }
   for (std::string_view record : records) {
@@ -134,14 +134,14 @@ SiteTable::SiteTable(std::string_view section) {
     std::uint64_t id = 0;
     std::uint32_t hash = 0;
     if (!(numbers >> id >> hash) || by_hash.count(hash) == 0) continue;
-    Site site = by_hash.at(hash);
+    TokenSite site = by_hash.at(hash);
     site.function = read_function_name(numbers);
     if (is_cut(site.function) || detail::site_hash(site.function, hash) == id)
       add(sites_, id, site);
   }
 }
 
-const Site* SiteTable::find(std::uint64_t id) const {
+const TokenSite* SiteTable::find(std::uint64_t id) const {
   const auto found = sites_.find(id);
   return found != sites_.end() ? &found->second : nullptr;
 }

@@ -11,7 +11,7 @@ namespace plainfault::tokens {
 
 /// The strings of one check, PF_TRY, rule or name. A template's instances share its format and
 /// file.
-struct Site {
+struct TokenSite {
   std::optional<std::string_view> format;  ///< Nothing for PF_TRY.
   std::string_view file;
   std::string function;
@@ -29,11 +29,11 @@ class SiteTable {
   SiteTable& operator=(const SiteTable&) = delete;
 
   /// The site, or null.
-  const Site* find(std::uint64_t id) const;
+  const TokenSite* find(std::uint64_t id) const;
 
  private:
   std::set<std::string> texts_;  ///< What the sites view.
-  std::map<std::uint64_t, Site> sites_;
+  std::map<std::uint64_t, TokenSite> sites_;
 };
 
 }  // namespace plainfault::tokens

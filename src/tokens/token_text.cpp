@@ -20,7 +20,7 @@ class TokenReader {
       : letters_(letters), sites_(sites) {}
 
   TokenText read() {
-    const Site* site = find(number());
+    const TokenSite* site = find(number());
     std::vector<std::string> values;
     while (const std::uint64_t type = number()) values.push_back(value(type));
     const std::uint16_t expected = checksum_;
@@ -48,8 +48,8 @@ class TokenReader {
     return static_cast<std::int64_t>(folded % 2 == 0 ? folded / 2 : ~(folded / 2));
   }
 
-  const Site* find(std::uint64_t id) {
-    const Site* site = sites_.find(id);
+  const TokenSite* find(std::uint64_t id) {
+    const TokenSite* site = sites_.find(id);
     if (site == nullptr) outcome_ = Outcome::unknown;
     if (site != nullptr && site->ambiguous) outcome_ = Outcome::ambiguous;
     return site;
@@ -57,7 +57,7 @@ class TokenReader {
 
   std::string name() {
     const std::uint64_t id = number();
-    const Site* site = id != 0 ? find(id) : nullptr;
+    const TokenSite* site = id != 0 ? find(id) : nullptr;
     std::string text(site != nullptr ? site->format.value_or("") : "");
     name_bytes_ += text.size();
     damaged_ |= name_bytes_ > max_name_bytes;
@@ -146,7 +146,7 @@ class TokenReader {
     return text;
   }
 
-  static std::string describe(const Site& site, const std::vector<std::string>& texts) {
+  static std::string describe(const TokenSite& site, const std::vector<std::string>& texts) {
     std::string text;
     if (site.format) {
       const std::vector<Value> values(texts.begin(), texts.end());

@@ -58,7 +58,7 @@ class WatchedFiles : public llvm::vfs::ProxyFileSystem {
 };
 
 /// Runs `action` on `text` as the main file. `files` gains each path that Clang tried to open.
-inline void compile(const Request& request, std::vector<std::string> arguments,
+inline void compile(const RewriteRequest& request, std::vector<std::string> arguments,
                     const std::string& text, clang::FrontendAction& action, Complaints& complaints,
                     std::set<std::string>& files) {
   arguments.insert(arguments.end(),

@@ -49,7 +49,7 @@ inline Line line_at(const clang::SourceManager& sources, clang::SourceLocation l
 /// Gathers the tokens, and notes each macro whose definition is up to the driver.
 class Gatherer : public clang::PreprocessorFrontendAction {
  public:
-  Gatherer(const Request& request, const BuildOptions& options, Dependencies& dependencies)
+  Gatherer(const RewriteRequest& request, const BuildOptions& options, Dependencies& dependencies)
       : dependencies_(dependencies) {
     for (const auto& [name, body] : request.macros) {
       predefines_.append("#define ").append(name).append(" ").append(body).append("\n");

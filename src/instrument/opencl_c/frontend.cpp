@@ -13,7 +13,7 @@
 namespace plainfault::rewriter {
 namespace {
 
-Source gather(const Request& request, const BuildOptions& options,
+Source gather(const RewriteRequest& request, const BuildOptions& options,
               const std::vector<std::string>& folders, Dependencies& dependencies) {
   Gatherer gatherer(request, options, dependencies);
   Complaints complaints;
@@ -46,7 +46,7 @@ class Lowering : public clang::ASTFrontendAction {
 
 // The ways to parse, quickest first. Some drivers take OpenCL C 3.0 without being asked, and only
 // the slow, whole header has the vendors' functions.
-std::vector<std::vector<std::string>> dialects(const Request& request,
+std::vector<std::vector<std::string>> dialects(const RewriteRequest& request,
                                                const BuildOptions& options) {
   std::vector<std::string> standards{options.standard.empty() ? "CL1.2" : options.standard};
   if (options.standard.empty() && request.version >= 200) {
@@ -73,7 +73,8 @@ std::vector<std::vector<std::string>> dialects(const Request& request,
 
 }  // namespace
 
-Source preprocess(const Request& request, const BuildOptions& options, Dependencies& dependencies) {
+Source preprocess(const RewriteRequest& request, const BuildOptions& options,
+                  Dependencies& dependencies) {
   std::vector<std::string> folders = options.include_folders;
   folders.emplace_back(".");
   Source source = gather(request, options, folders, dependencies);
@@ -89,7 +90,7 @@ Source preprocess(const Request& request, const BuildOptions& options, Dependenc
   return source;
 }
 
-Parsed parse(const Request& request, const BuildOptions& options, const Source& source) {
+Parsed parse(const RewriteRequest& request, const BuildOptions& options, const Source& source) {
   const std::string text = source.text(0, static_cast<Index>(source.tokens.size()));
   std::string error;
   for (const std::vector<std::string>& arguments : dialects(request, options)) {

@@ -23,9 +23,10 @@ struct Dependencies {
 
 /// Expands the user's macros and includes. The names that OpenCL C defines, such as FLT_MAX, are
 /// left for the driver. `dependencies` is filled even if this throws.
-Source preprocess(const Request& request, const BuildOptions& options, Dependencies& dependencies);
+Source preprocess(const RewriteRequest& request, const BuildOptions& options,
+                  Dependencies& dependencies);
 
-Parsed parse(const Request& request, const BuildOptions& options, const Source& source);
+Parsed parse(const RewriteRequest& request, const BuildOptions& options, const Source& source);
 
 /// The second half of parse(). The main file is the text of `source`.
 Parsed lower(clang::ASTContext& context, const Source& source);

@@ -1,4 +1,4 @@
-// plainfault-rewriter: reads a Request on stdin, and writes a Rewritten on stdout. It is a
+// plainfault-rewriter: reads a RewriteRequest on stdin, and writes a Rewritten on stdout. It is a
 // program of its own since a driver loads its own LLVM, and since Clang may crash.
 #include <fmt/format.h>
 #include <unistd.h>
@@ -27,7 +27,7 @@ std::string prelude(std::uint64_t kept_objects, std::size_t pending) {
 }
 
 // A condition for the driver's preprocessor: that it would have read the source in another way.
-std::string disagreement(const Request& request, const Dependencies& dependencies) {
+std::string disagreement(const RewriteRequest& request, const Dependencies& dependencies) {
   std::string condition = "0";
   for (const auto& [name, expanded] : dependencies.macros) {
     const auto macro = request.macros.find(name);
@@ -50,7 +50,7 @@ bool has_float_arithmetic(const Tree& tree) {
   });
 }
 
-void rewrite(const Request& request, Dependencies& dependencies, Rewritten& result) {
+void rewrite(const RewriteRequest& request, Dependencies& dependencies, Rewritten& result) {
   const BuildOptions options = parse_build_options(request.options);
   if (!options.unknown.empty())
     throw Refusal("its build option " + options.unknown + " is not known");
@@ -84,7 +84,7 @@ void rewrite(const Request& request, Dependencies& dependencies, Rewritten& resu
   result.tree = std::move(parsed.tree);
 }
 
-Rewritten answer(const Request& request) {
+Rewritten answer(const RewriteRequest& request) {
   Rewritten result;
   Dependencies dependencies;
   try {
@@ -112,7 +112,7 @@ int main(int argc, char** argv) {
       return std::cout ? 0 : 1;
     }
   } else if (const auto source = argc == 2 || argc == 3 ? read_file(argv[1]) : std::nullopt) {
-    Request request;
+    RewriteRequest request;
     request.source = *source;
     request.options = argc == 3 ? argv[2] : "";
     const Rewritten result = answer(request);

@@ -159,7 +159,7 @@ class Specializer {
 
 // The two fields that pf_site_text and pf_site_function point into. `number` keeps two checks on
 // one line apart.
-std::string site_text(const Site& site, std::size_t number, const std::string& prefix) {
+std::string site_text(const ShaderSite& site, std::size_t number, const std::string& prefix) {
   const std::size_t start = starts_with(site.file, prefix) ? prefix.size() : 0;
   std::string text = std::to_string(site.line) + "." + std::to_string(number) + "\037" +
                      site.file.substr(start) + "\037" + site.format;
@@ -176,7 +176,7 @@ std::uint64_t hash(const std::string& text) {
   return sum;
 }
 
-void embed(Module& module, const Site& site, const std::string& text) {
+void embed(Module& module, const ShaderSite& site, const std::string& text) {
   const Id type = site.placeholder->operands[0];
   const Id result = site.placeholder->result;
   const auto half = [&, identity = hash(text)](unsigned shift) {
@@ -194,7 +194,7 @@ void embed(Module& module, const Site& site, const std::string& text) {
 Words embed_sites(Words words, const PassOptions& options) {
   restore_string_ends(words);
   Module module(words);
-  const std::vector<Site> sites = find_sites(module);
+  const std::vector<ShaderSite> sites = find_sites(module);
   for (std::size_t i = 0; i < sites.size(); ++i) {
     embed(module, sites[i], site_text(sites[i], i, options.strip_prefix));
   }

@@ -83,7 +83,7 @@ Position consumer(Position producer, Position end) {
 }
 
 // GLSL cannot do this as it compiles, as C++ does.
-void check_format(const Module& module, const Site& site, Position claim, Position end) {
+void check_format(const Module& module, const ShaderSite& site, Position claim, Position end) {
   int values = 0;
   for (auto put = consumer(claim, end);
        put != end && module.name(put->operands[callee]) == "pf_put"; put = consumer(put, end)) {
@@ -99,7 +99,8 @@ void check_format(const Module& module, const Site& site, Position claim, Positi
       fmt::format("{}:{}: the format \"{}\" {}", site.file, site.line, site.format, reason));
 }
 
-Site read_site(const Module& module, Function& function, Position marker, const Instruction* line) {
+ShaderSite read_site(const Module& module, Function& function, Position marker,
+                     const Instruction* line) {
   const auto end = function.end();
   const auto placeholder = std::find_if(
       marker, end, [](const Instruction& next) { return next.op == spv::OpFunctionCall; });
@@ -118,13 +119,13 @@ Site read_site(const Module& module, Function& function, Position marker, const 
   }
 
   const auto [file, number] = place(module, line);
-  Site site{module.name(function.front().result),
-            file,
-            number,
-            format->text(1),
-            &*marker,
-            &*placeholder,
-            &*report};
+  ShaderSite site{module.name(function.front().result),
+                  file,
+                  number,
+                  format->text(1),
+                  &*marker,
+                  &*placeholder,
+                  &*report};
   if (site.format.find(lost_byte) != std::string::npos) {
     throw std::runtime_error(fmt::format(
         "{}:{}: this glslang has damaged the format's letters that are not ASCII; keep to ASCII, "
@@ -137,8 +138,8 @@ Site read_site(const Module& module, Function& function, Position marker, const 
 
 }  // namespace
 
-std::vector<Site> find_sites(Module& module) {
-  std::vector<Site> sites;
+std::vector<ShaderSite> find_sites(Module& module) {
+  std::vector<ShaderSite> sites;
   for (Function& function : module.functions) {
     const Instruction* line = nullptr;
     for (auto next = function.begin(); next != function.end(); ++next) {

@@ -8,7 +8,7 @@
 namespace plainfault::spirv {
 
 /// One check, as PF_SITE in kernel/glsl_channel.h left it. The pointers are into the module.
-struct Site {
+struct ShaderSite {
   std::string function;
   std::string file;
   std::uint32_t line = 0;
@@ -23,6 +23,6 @@ struct Site {
 };
 
 /// Throws std::runtime_error if a site cannot be read, or its format does not match its values.
-std::vector<Site> find_sites(Module& module);
+std::vector<ShaderSite> find_sites(Module& module);
 
 }  // namespace plainfault::spirv

@@ -16,10 +16,11 @@ class Holders {
  public:
   /// Adds the `Count` sites for which `weigh` gives most. `amount` is what a site holds.
   template <std::size_t Count, class Weigh>
-  void add_largest(LedgerState& state, Amount Site::*amount, Weigh weigh) {
-    Largest<const Site*, Count> largest;
-    state.sites.for_each([&](const Site& site) { largest.offer(&site, weigh(site), site.order); });
-    for (const Site* site : largest) {
+  void add_largest(LedgerState& state, Amount LedgerSite::*amount, Weigh weigh) {
+    Largest<const LedgerSite*, Count> largest;
+    state.sites.for_each(
+        [&](const LedgerSite& site) { largest.offer(&site, weigh(site), site.order); });
+    for (const LedgerSite* site : largest) {
       if (std::find(sites_, sites_ + size_, site) != sites_ + size_) continue;
       sites_[size_] = site;
       holders_[size_++] = {
@@ -54,7 +55,7 @@ class Holders {
     return a.label == b.label && a.scope == b.scope && a.where.line == b.where.line;
   }
 
-  const Site* sites_[capacity] = {};
+  const LedgerSite* sites_[capacity] = {};
   Holder holders_[capacity];
   std::size_t size_ = 0;
 };
@@ -69,15 +70,17 @@ class Evidence {
         totals_(state.totals),
         pretending_(state.pretending),
         symbols_(state.tracer) {
-    const auto growth = [&](const Site& site) {
+    const auto growth = [&](const LedgerSite& site) {
       return site.growth.growth(totals_.steps, site.live);
     };
-    holders_.add_largest<max_listed>(state, &Site::live,
+    holders_.add_largest<max_listed>(state, &LedgerSite::live,
                                      [](auto& site) { return site.live.bytes; });
-    holders_.add_largest<max_listed>(state, &Site::live,
+    holders_.add_largest<max_listed>(state, &LedgerSite::live,
                                      [](auto& site) { return site.live.count; });
-    holders_.add_largest<1>(state, &Site::live, [&](auto& site) { return growth(site).bytes; });
-    holders_.add_largest<1>(state, &Site::live, [&](auto& site) { return growth(site).count; });
+    holders_.add_largest<1>(state, &LedgerSite::live,
+                            [&](auto& site) { return growth(site).bytes; });
+    holders_.add_largest<1>(state, &LedgerSite::live,
+                            [&](auto& site) { return growth(site).count; });
     holes_known_ = state.segments.measure_holes(state.table);
     read_pool();
   }
@@ -120,13 +123,13 @@ class Evidence {
     }
     if (emptiest == nullptr || free_in(*emptiest) == 0) return;
     pool_.segment_bytes = emptiest->bytes;
-    state_.sites.for_each([](Site& site) { site.scratch = {}; });
+    state_.sites.for_each([](LedgerSite& site) { site.scratch = {}; });
     state_.table.for_each([&](const Live& live) {
       if (!live.is(Live::pooled) || live.handle - emptiest->address >= emptiest->bytes) return;
       Amount& pinned = live.description()->site->scratch;
       pinned = {pinned.bytes + live.bytes, pinned.count + 1};
     });
-    pins_.add_largest<max_listed>(state_, &Site::scratch,
+    pins_.add_largest<max_listed>(state_, &LedgerSite::scratch,
                                   [](auto& site) { return site.scratch.bytes; });
   }
 
@@ -152,7 +155,7 @@ void conclude(LedgerState& state, Failure failure, Symbols& symbols, Diagnosis& 
 
 LateBuffer late_buffer(const Live& live, const Work& work) {
   const Description& description = *live.description();
-  const Site& site = *description.site;
+  const LedgerSite& site = *description.site;
   const std::string_view label = &description == &site.bare ? site.label() : description.label;
   Request request =
       Request::buffer({label, description.dtype, description.shape}, live.bytes, site.where);
@@ -194,7 +197,7 @@ void LedgerState::report_failure(const Request& request, const DriverCode& drive
 
 PF_DETAIL_COLD void LedgerState::report_misuse(Lock& lock, MemoryFaultKind kind,
                                                std::uint64_t handle, std::uint64_t bytes,
-                                               const Site* site) {
+                                               const LedgerSite* site) {
   const Pin pin(*this);
   const std::string_view label = site != nullptr ? site->label() : "";
   lock.unlock();

@@ -15,7 +15,7 @@ void decrease(Amount& amount, std::uint64_t bytes) {
   --amount.count;
 }
 
-inline void before_change(Site& site, const LedgerState& state) {
+inline void before_change(LedgerSite& site, const LedgerState& state) {
   if (site.peaks_seen != state.peaks) {
     site.peaks_seen = state.peaks;
     site.before_change = site.live;
@@ -35,7 +35,7 @@ inline void note_peak(LedgerState& state) {
 /// Counts an allocation at its site.
 PF_DETAIL_INLINE void credit(LedgerState& state, Description& description, std::uint64_t bytes) {
   ++description.live;
-  Site& site = *description.site;
+  LedgerSite& site = *description.site;
   before_change(site, state);
   increase(site.live, bytes);
   site.peak_bytes = std::max(site.peak_bytes, site.live.bytes);
@@ -46,7 +46,7 @@ PF_DETAIL_INLINE void credit(LedgerState& state, Description& description, std::
 PF_DETAIL_INLINE void deduct(LedgerState& state, const Live& live) {
   Description& description = *live.description();
   --description.live;
-  Site& site = *description.site;
+  LedgerSite& site = *description.site;
   before_change(site, state);
   decrease(site.live, live.bytes);
   decrease(
@@ -170,7 +170,7 @@ bool Ledger::rename(MemoryHandle handle, std::string_view label) noexcept {
   Live* live = state.table.find(handle.value);
   if (live == nullptr) return false;
   memory::Description& before = *live->description();
-  memory::Site& from = *before.site;
+  memory::LedgerSite& from = *before.site;
   Request request = Request::buffer({label, before.dtype, before.shape}, live->bytes, from.where);
   request.shaped = before.shaped;
   request.stack = from.stack;

@@ -28,7 +28,7 @@ struct Denial {
 struct RecentFree {
   std::uint64_t handle;
   std::uint64_t bytes;
-  const Site* site;
+  const LedgerSite* site;
   std::uint64_t generation;  ///< `site` is valid only in this generation of sites.
 };
 
@@ -53,7 +53,7 @@ struct LedgerState {
 
   /// Releases the lock, and reports a misuse of `handle`. `site` made the allocation concerned.
   void report_misuse(Lock& lock, MemoryFaultKind kind, std::uint64_t handle, std::uint64_t bytes,
-                     const Site* site);
+                     const LedgerSite* site);
 
   const DeviceProfile device;
   const Ledger::Options options;

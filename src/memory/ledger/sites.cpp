@@ -55,7 +55,7 @@ Sites::Sites() {
 }
 
 Description& Sites::describe_new(const Origin& origin, std::uint64_t peaks) {
-  Site& site = site_for(origin, peaks);
+  LedgerSite& site = site_for(origin, peaks);
   if (&site == &overflow_) return site.bare;
   site.mixed |= origin.label != site.first_label;
   if (readers_ == 0 && descriptions_.due_for_sweep()) drop_unused_descriptions();
@@ -76,26 +76,27 @@ Description& Sites::describe_new(const Origin& origin, std::uint64_t peaks) {
   return made;
 }
 
-Site& Sites::site_for(const Origin& origin, std::uint64_t peaks) {
+LedgerSite& Sites::site_for(const Origin& origin, std::uint64_t peaks) {
   const auto pattern = pattern_of(origin.label);
   const std::uint64_t hash = finish(mix_text(origin.place_hash, pattern));
-  Site* known = sites_.find(hash, [&](const Site& each) {
+  LedgerSite* known = sites_.find(hash, [&](const LedgerSite& each) {
     return each.pattern == pattern.view() && same_place(each, origin);
   });
   if (known != nullptr) return *known;
 
   if (readers_ == 0 && sites_.due_for_sweep()) {
     drop_unused_descriptions();
-    sites_.erase_if(
-        [&](const Site& site) { return site.live.count == 0 && site.at_peak(peaks).count == 0; });
+    sites_.erase_if([&](const LedgerSite& site) {
+      return site.live.count == 0 && site.at_peak(peaks).count == 0;
+    });
     ++generation_;
   }
   if (!sites_.reserve()) return overflow_;
   const std::size_t file_bytes = std::strlen(origin.file) + 1;
-  Block<Site> block(origin.stack.size() * sizeof(std::uint64_t) + file_bytes + origin.scope.size() +
-                    origin.label.size() + pattern.size());
+  Block<LedgerSite> block(origin.stack.size() * sizeof(std::uint64_t) + file_bytes +
+                          origin.scope.size() + origin.label.size() + pattern.size());
   if (block.node == nullptr) return overflow_;
-  Site& made = *block.node;
+  LedgerSite& made = *block.node;
   made.hash = hash;
   made.stack = {block.copy(origin.stack.begin(), origin.stack.size()), origin.stack.size()};
   made.where = {block.copy(origin.file, file_bytes), origin.request.where.line};

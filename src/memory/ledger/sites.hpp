@@ -8,13 +8,13 @@
 
 namespace plainfault::memory {
 
-struct Site;
+struct LedgerSite;
 
 /// What allocations with the same site, label, dtype and shape share.
 struct Description {
   Description* next = nullptr;
   std::uint64_t hash = 0;
-  Site* site = nullptr;
+  LedgerSite* site = nullptr;
   std::uint64_t live = 0;
   std::string_view label;
   ShapeView shape;
@@ -22,8 +22,8 @@ struct Description {
   bool shaped = false;
 };
 
-struct Site {
-  Site* next = nullptr;
+struct LedgerSite {
+  LedgerSite* next = nullptr;
   std::uint64_t hash = 0;
   SourceLocation where;
   std::string_view scope;
@@ -50,7 +50,7 @@ struct Site {
   Amount at_peak(std::uint64_t peaks) const { return peaks_seen == peaks ? before_change : live; }
 };
 
-inline bool same_place(const Site& site, const Origin& origin) {
+inline bool same_place(const LedgerSite& site, const Origin& origin) {
   // The file is compared by its text, since the caller may reuse the memory behind its pointer.
   return site.where.line == origin.request.where.line && same_text(site.scope, origin.scope) &&
          std::equal(site.stack.begin(), site.stack.end(), origin.stack.begin(),
@@ -83,15 +83,15 @@ class Sites {
 
  private:
   Description& describe_new(const Origin& origin, std::uint64_t peaks);
-  Site& site_for(const Origin& origin, std::uint64_t peaks);
+  LedgerSite& site_for(const Origin& origin, std::uint64_t peaks);
   void drop_unused_descriptions();
 
   InternSet<Description, 65536> descriptions_;
-  InternSet<Site, 16384> sites_;
+  InternSet<LedgerSite, 16384> sites_;
   std::uint64_t made_ = 0;
   std::uint64_t generation_ = 0;
   std::size_t readers_ = 0;
-  Site overflow_;
+  LedgerSite overflow_;
 };
 
 PF_DETAIL_INLINE Description& Sites::describe(const Origin& origin, std::uint64_t peaks) {

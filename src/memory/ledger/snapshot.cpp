@@ -7,21 +7,21 @@ namespace plainfault {
 namespace {
 
 using memory::Array;
+using memory::LedgerSite;
 using memory::LedgerState;
 using memory::Live;
-using memory::Site;
 
 /// The program's operator new may itself report to this ledger, so what is read under the lock goes
 /// into arrays from malloc.
 struct Copy {
   struct SiteCopy {
-    const Site* site;
-    Site values;
+    const LedgerSite* site;
+    LedgerSite values;
     Amount at_peak;
   };
 
   Copy(LedgerState& state, std::size_t max_allocations) : totals(state.totals) {
-    state.sites.for_each([&](const Site& site) {
+    state.sites.for_each([&](const LedgerSite& site) {
       const Amount at_peak = site.at_peak(state.peaks);
       // Otherwise all that it made has been renamed.
       if (site.allocations != 0 || at_peak.count != 0) keep(sites, {&site, site, at_peak});
@@ -126,7 +126,7 @@ MemorySnapshot Ledger::snapshot(std::size_t max_allocations) const {
            std::tie(a.values.live.bytes, a.at_peak.bytes, b.values.order);
   });
   const StackTracer* tracer = state_->tracer;
-  std::unordered_map<const Site*, std::size_t> index_of;
+  std::unordered_map<const LedgerSite*, std::size_t> index_of;
   for (const auto& [address, site, at_peak] : copy.sites) {
     index_of[address] = snapshot.sites.size();
     std::vector<Frame> stack;

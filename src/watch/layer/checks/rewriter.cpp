@@ -4,7 +4,7 @@
 
 namespace plainfault::bounds {
 
-rewriter::Rewritten run_rewriter(const rewriter::Request& request, bool& answered) {
+rewriter::Rewritten run_rewriter(const rewriter::RewriteRequest& request, bool& answered) {
   // It gets no environment: the program's may preload a sanitizer, or lead to another LLVM.
   const Reply reply = ask_helper({helper_file(rewriter_name)}, {}, encode(request));
   auto rewritten = rewriter::decode_rewritten(reply.text);

@@ -31,8 +31,8 @@ std::recursive_mutex& turns() {
   return *mutex;
 }
 
-std::optional<Refusal> refusal_of(const journal::Wanted& wanted, const Amount& held,
-                                  const MemoryLimits& real) {
+std::optional<Obstacle> refusal_of(const journal::Wanted& wanted, const Amount& held,
+                                   const MemoryLimits& real) {
   // Drivers have codes of their own for an image that is too large for them.
   if (wanted.extents.kind != TextureKind::none &&
       diagnose(wanted.request(), real).verdict == Verdict::dimension_limit) {
@@ -46,14 +46,14 @@ std::optional<Refusal> refusal_of(const journal::Wanted& wanted, const Amount& h
     case Verdict::bad_size:  // No device takes it, so the program can have the real error.
       return std::nullopt;
     case Verdict::dimension_limit:
-      return Refusal::past_dimension;
+      return Obstacle::past_dimension;
     case Verdict::never_fits:
     case Verdict::allocation_limit:
-      return Refusal::too_large;
+      return Obstacle::too_large;
     case Verdict::count_limit:
-      return Refusal::too_many;
+      return Obstacle::too_many;
     default:
-      return Refusal::no_room;
+      return Obstacle::no_room;
   }
 }
 
@@ -172,7 +172,7 @@ void Device::freed(const Allocation& allocation) noexcept {
 }
 
 Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
-                     DriverCode (*code_for)(Refusal)) noexcept
+                     DriverCode (*code_for)(Obstacle)) noexcept
     : device_(device) {
   event_.wanted = std::move(wanted);
   event_.wanted.stack = capture_stack();
@@ -186,10 +186,10 @@ Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
       attempts = 0;
     }
     const bool injected = ++attempts == pretence().fail_allocation;
-    std::optional<Refusal> reason;
+    std::optional<Obstacle> reason;
     if (device.found_.capped != 0)
       reason = refusal_of(event_.wanted, device.held_, device.real_limits());
-    if (injected) reason = Refusal::no_room;
+    if (injected) reason = Obstacle::no_room;
     if (!reason) return;
     refusal = code_for(*reason);
     refusal->call = call;

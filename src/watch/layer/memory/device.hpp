@@ -73,7 +73,7 @@ void lower(Number& value, std::uint64_t limit) {
   if (limit != 0 && limit < value) value = static_cast<Number>(limit);
 }
 
-enum class Refusal : std::uint8_t { no_room, too_large, past_dimension, too_many };
+enum class Obstacle : std::uint8_t { no_room, too_large, past_dimension, too_many };
 
 /// One call that allocates. If `refusal` is set, it is explained already and the driver is not to
 /// be called. Otherwise call the driver, and then succeeded() or, for a lack of memory, failed().
@@ -81,7 +81,7 @@ class Admission {
  public:
   /// `code_for` gives the error that a device with the user's limits would give.
   Admission(Device& device, journal::Wanted wanted, const char* call,
-            DriverCode (*code_for)(Refusal)) noexcept;
+            DriverCode (*code_for)(Obstacle)) noexcept;
 
   /// `bytes` is what the driver really took, or 0 if that is not known.
   [[nodiscard]] Allocation succeeded(std::uint64_t bytes = 0) noexcept;

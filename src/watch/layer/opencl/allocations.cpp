@@ -6,15 +6,15 @@ namespace {
 
 using journal::Wanted;
 
-DriverCode code_for(Refusal refusal) {
-  if (refusal == Refusal::too_large) return driver_code(CL_INVALID_BUFFER_SIZE, {});
+DriverCode code_for(Obstacle refusal) {
+  if (refusal == Obstacle::too_large) return driver_code(CL_INVALID_BUFFER_SIZE, {});
   return driver_code(CL_MEM_OBJECT_ALLOCATION_FAILURE, {});
 }
 
-DriverCode image_code_for(Refusal refusal) {
-  return driver_code(
-      refusal == Refusal::past_dimension ? CL_INVALID_IMAGE_SIZE : CL_MEM_OBJECT_ALLOCATION_FAILURE,
-      {});
+DriverCode image_code_for(Obstacle refusal) {
+  return driver_code(refusal == Obstacle::past_dimension ? CL_INVALID_IMAGE_SIZE
+                                                         : CL_MEM_OBJECT_ALLOCATION_FAILURE,
+                     {});
 }
 
 /// Drivers differ in their codes, so any failure of a request that is past a limit counts.
@@ -151,7 +151,7 @@ void* allocate_svm(cl_context context, cl_svm_mem_flags flags, std::size_t size,
   Device* device = device_of(context);
   if (device == nullptr || size == 0) return next.clSVMAlloc(context, flags, size, alignment);
   await_room(*device, size);
-  Admission admission(*device, plain(size, "SVM"), "clSVMAlloc", [](Refusal) {
+  Admission admission(*device, plain(size, "SVM"), "clSVMAlloc", [](Obstacle) {
     return DriverCode{{}, "a null pointer"};
   });
   if (admission.refusal) return nullptr;

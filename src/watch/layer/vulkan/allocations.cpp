@@ -4,9 +4,10 @@
 namespace plainfault::layers::vulkan {
 namespace {
 
-DriverCode code_for(Refusal refusal) {
+DriverCode code_for(Obstacle refusal) {
   return driver_code(
-      refusal == Refusal::too_many ? VK_ERROR_TOO_MANY_OBJECTS : VK_ERROR_OUT_OF_DEVICE_MEMORY, {});
+      refusal == Obstacle::too_many ? VK_ERROR_TOO_MANY_OBJECTS : VK_ERROR_OUT_OF_DEVICE_MEMORY,
+      {});
 }
 
 /// Imported memory has been allocated already, by the host or by another API.

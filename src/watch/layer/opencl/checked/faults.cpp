@@ -36,7 +36,7 @@ bool send(const Fault& fault, const Launched& launched) {
     return false;
   }
 
-  const rewriter::Site& at = rewritten.sites[site];
+  const rewriter::AccessSite& at = rewritten.sites[site];
   journal::BadAccess access;
   access.kernel = launched.kernel->name;
   access.function = at.function;

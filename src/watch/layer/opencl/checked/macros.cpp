@@ -65,12 +65,12 @@ std::string expansions(cl_context context, cl_device_id device,
 
 }  // namespace
 
-rewriter::Request request_for(cl_device_id device, std::string source, std::string options) {
+rewriter::RewriteRequest request_for(cl_device_id device, std::string source, std::string options) {
   const auto text = [&](cl_device_info name) { return ask_text(cl.clGetDeviceInfo, device, name); };
   const auto number = [&](cl_device_info name) {
     return ask<cl_uint>(cl.clGetDeviceInfo, device, name);
   };
-  rewriter::Request request;
+  rewriter::RewriteRequest request;
   request.device =
       text(CL_DEVICE_NAME) + '\n' + text(CL_DEVICE_VERSION) + '\n' + text(CL_DRIVER_VERSION);
   request.version = version_after(text(CL_DEVICE_VERSION), "OpenCL ", 120);
@@ -103,7 +103,7 @@ rewriter::Request request_for(cl_device_id device, std::string source, std::stri
 }
 
 bool correct_macros(cl_context context, cl_device_id device, const std::vector<std::string>& names,
-                    rewriter::Request& request) {
+                    rewriter::RewriteRequest& request) {
   if (names.empty()) return false;
   const auto before = request.macros;
   std::istringstream lines(expansions(context, device, names, request.options));

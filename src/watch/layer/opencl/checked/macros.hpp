@@ -7,11 +7,11 @@
 namespace plainfault::bounds {
 
 /// A request with the macros that the specification promises for this device.
-rewriter::Request request_for(cl_device_id device, std::string source, std::string options);
+rewriter::RewriteRequest request_for(cl_device_id device, std::string source, std::string options);
 
 /// Asks the driver, by running a small kernel, how it defines `names`. True if that changes the
 /// request.
 bool correct_macros(cl_context context, cl_device_id device, const std::vector<std::string>& names,
-                    rewriter::Request& request);
+                    rewriter::RewriteRequest& request);
 
 }  // namespace plainfault::bounds

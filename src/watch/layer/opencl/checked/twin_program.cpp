@@ -54,7 +54,7 @@ std::shared_ptr<TwinProgram> TwinProgram::refused(cl_program original, std::stri
   return from_binary({original, nullptr, {}}, std::move(nothing));
 }
 
-void TwinProgram::rewrite(rewriter::Request request) {
+void TwinProgram::rewrite(rewriter::RewriteRequest request) {
   const std::string key = encode(request);
   if (auto cached = find_cached(key); cached && is_current(*cached)) {
     rewritten_ = std::move(*cached);

@@ -40,7 +40,7 @@ class TwinProgram {
   explicit TwinProgram(Original original);
 
  private:
-  void rewrite(rewriter::Request request);
+  void rewrite(rewriter::RewriteRequest request);
   /// Gives the reason if it fails.
   std::string build();
   void announce();
