@@ -1,10 +1,10 @@
 #include <link.h>
+#include <sys/mman.h>
 
 #include <filesystem>
 #include <mutex>
 #include <optional>
 
-#include "fault/attempt.hpp"
 #include "record/backtrace.hpp"
 #include "record/symbolizer.hpp"
 
@@ -13,17 +13,26 @@ namespace {
 
 std::vector<LoadedModule> own_modules() {
   std::vector<LoadedModule> modules;
-  // The loader holds a lock here, so no exception may pass through it.
-  const auto add = [](dl_phdr_info* info, std::size_t, void* list) -> int {
-    return !detail::attempt([&] {
-      static_cast<std::vector<LoadedModule>*>(list)->push_back({info->dlpi_name, info->dlpi_addr});
-    });
-  };
-  if (dl_iterate_phdr(add, &modules) != 0) throw std::bad_alloc();
+  dl_iterate_phdr(
+      [](dl_phdr_info* info, std::size_t, void* list) {
+        static_cast<std::vector<LoadedModule>*>(list)->push_back(
+            {info->dlpi_name, info->dlpi_addr});
+        return 0;
+      },
+      &modules);
   // The program comes first, and has no name.
   std::error_code ignored;
   modules.front().path = std::filesystem::read_symlink("/proc/self/exe", ignored);
   return modules;
+}
+
+/// libdw aborts or crashes where a malloc fails, and its handler for that covers only a few of
+/// them. So it runs only while the kernel would grant more memory. Asking touches no page, and no
+/// heap.
+bool can_grow() {
+  constexpr std::size_t bytes = std::size_t{64} << 20;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
 }
 
 class OwnTracer : public StackTracer {
@@ -38,18 +47,8 @@ class OwnTracer : public StackTracer {
   }
 
   std::vector<Frame> resolve(ListView<std::uint64_t> addresses) const override {
+    if (!can_grow()) return {};
     const std::lock_guard lock(mutex_);
-    std::vector<Frame> frames;
-    if (!detail::attempt([&] { frames = read(addresses); })) {
-      // libdw was stopped part of the way, so the next call starts again.
-      symbolizer_.reset();
-      modules_.clear();
-    }
-    return frames;
-  }
-
- private:
-  std::vector<Frame> read(ListView<std::uint64_t> addresses) const {
     if (!symbolizer_ || !symbolizer_->covers(addresses)) {
       std::vector<LoadedModule> modules = own_modules();
       const auto same = [](auto& a, auto& b) { return a.bias == b.bias && a.path == b.path; };
@@ -61,6 +60,7 @@ class OwnTracer : public StackTracer {
     return symbolizer_->resolve(addresses);
   }
 
+ private:
   record::Backtrace backtrace_ = record::quickest_backtrace();
   mutable std::mutex mutex_;
   mutable std::vector<LoadedModule> modules_;

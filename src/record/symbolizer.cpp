@@ -18,8 +18,6 @@ using Malloced = std::unique_ptr<T, void (*)(void*)>;
 const Dwfl_Callbacks local_files = {dwfl_build_id_find_elf, dwfl_build_id_find_debuginfo,
                                     dwfl_offline_section_address, nullptr};
 
-__attribute__((noreturn)) void throw_bad_alloc() { throw std::bad_alloc(); }
-
 std::string text(const char* given) { return given != nullptr ? given : ""; }
 
 /// The qualified name, without its parameters.
@@ -40,15 +38,6 @@ std::string function_name(const char* symbol) {
     if (depth == 0) return name.substr(0, at);
   }
   return name;
-}
-
-/// libdw's own handler ends the process.
-void throw_when_short(Dwfl_Module* module) {
-  Dwarf_Addr bias = 0;
-  Dwarf* debug = dwfl_module_getdwarf(module, &bias);
-  for (Dwarf* each : {debug, dwarf_getalt(debug)}) {
-    if (each != nullptr) dwarf_new_oom_handler(each, throw_bad_alloc);
-  }
 }
 
 Dwarf_Die* unit_at(Dwfl_Module* module, Dwarf_Addr address, Dwarf_Addr& bias) {
@@ -124,8 +113,8 @@ bool Symbolizer::covers(ListView<std::uint64_t> addresses) const {
 }
 
 const std::vector<Frame>& Symbolizer::frames_at(std::uint64_t address) {
-  if (const auto known = known_.find(address); known != known_.end()) return known->second;
-  std::vector<Frame> frames;
+  std::vector<Frame>& frames = known_[address];
+  if (!frames.empty()) return frames;
   // A return address may belong to the next line, so look at the byte before it.
   const Dwarf_Addr call = address - 1;
   Frame frame;
@@ -137,7 +126,6 @@ const std::vector<Frame>& Symbolizer::frames_at(std::uint64_t address) {
     frame.module = text(
         dwfl_module_info(module, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr));
     frame.function = function_name(dwfl_module_addrname(module, call));
-    throw_when_short(module);
     Dwarf_Die* unit = unit_at(module, call, bias);
     if (Dwarf_Line* line = unit != nullptr ? dwarf_getsrc_die(unit, call - bias) : nullptr) {
       int line_number = 0;
@@ -148,7 +136,7 @@ const std::vector<Frame>& Symbolizer::frames_at(std::uint64_t address) {
     }
   }
   frames.push_back(std::move(frame));
-  return known_[address] = std::move(frames);
+  return frames;
 }
 
 std::vector<Frame> Symbolizer::resolve(ListView<std::uint64_t> addresses) {

@@ -53,7 +53,19 @@ TEST(Fields, OfAShortageNameTheRequestTheLimitAndTheHolders) {
       ledger.failed(Request::buffer({"y", DType::int8, {3, 50}}, {"y.cpp", 9})
                         .result_of("neg", {{"x", DType::int8, {3, 50}}}),
                     {"create", "NO_MEMORY", -4});
-  EXPECT_EQ(listed(diagnosis.evidence()), "@1");
+  const MemoryEvidence evidence = diagnosis.evidence().value();
+  const MemoryEvidence::Item& largest = evidence.holders.at(0);
+  EXPECT_EQ(largest.label, "cache");
+  EXPECT_EQ(
+      listed(evidence),
+      "{subject={label=y dtype=int8 shape=3,50 bytes=150 count=1 file=y.cpp line=9 scope=decoder} "
+      "stack={function=f file=a, b.cpp line=3 module=net offset=16},{function=main} scope=decoder "
+      "limit=900 shortfall=50 fits={name=axis 0 most=2},{name=axis 1 most=33} driver_call=create "
+      "driver_name=NO_MEMORY driver_code=-4 operation=neg operands={label=x dtype=int8 shape=3,50 "
+      "count=1} pretending=phone total_bytes=1000 budget_bytes=900 held={bytes=800 count=4} "
+      "live={bytes=800 count=4} holders={label=cache bytes=800 count=4 file=model.cpp line=7 "
+      "caller=f (a, b.cpp:3) growth={steps=3 bytes=600 count=3}} growing={label=cache bytes=800 "
+      "count=4 file=model.cpp line=7 caller=f (a, b.cpp:3) growth={steps=3 bytes=600 count=3}}}");
   EXPECT_EQ(listed(ledger.snapshot().faults.at(0).evidence), listed(diagnosis.evidence()));
   EXPECT_EQ(listed(AllocationError(diagnosis).diagnosis().evidence()),
             listed(diagnosis.evidence()));
@@ -65,7 +77,10 @@ TEST(Fields, OfAPlanAndAPoolNameTheirTensorsAndBlocks) {
   MemoryUse use{{}, 100, 1, 5, {80, 40, 7, 93, pins}};
   EXPECT_EQ(
       listed(diagnose(Request::buffer("", 48, {}).for_plan(plan), total_of(110), use).evidence()),
-      "@2");
+      "{subject={bytes=48 count=1} limit=40 shortfall=8 plan={step=1 bytes=40 tensors=1 extent=48} "
+      "plan_tensors=1 planned={label=q bytes=40 count=1 offset=8 first_step=1 last_step=2} "
+      "total_bytes=110 device_free=5 elsewhere_bytes=5 held={bytes=100 count=1} pool_free_bytes=80 "
+      "pool_empty_bytes=7 largest_hole=40 segment_bytes=93 pins={label=block bytes=20 count=1}}");
 }
 
 TEST(Fields, OfATextureGiveItsSides) {
@@ -75,7 +90,9 @@ TEST(Fields, OfATextureGiveItsSides) {
   ledger.try_allocate(
       Request::texture({"t", DType::int8, {2, 4, 3, 5}}, SourceLocation()),
       [] { return Attempt::success(1); }, failure);
-  EXPECT_EQ(listed(failure.evidence()), "@3");
+  EXPECT_EQ(
+      listed(failure.evidence()),
+      "{subject={label=t dtype=int8 shape=2,4,3,5 bytes=120 count=1} injected=1 texture=5,3,2}");
 }
 
 TEST(Fields, OfALateFailureNameTheWorkAndItsNewBuffers) {
@@ -83,7 +100,23 @@ TEST(Fields, OfALateFailureNameTheWorkAndItsNewBuffers) {
   ledger.allocated(1, Request::buffer("a", 150, here));
   FirstUses uses(ledger);
   uses.add({"launch", "fft", {"run.cpp", 1}}, {1});
-  EXPECT_EQ(listed(uses.failed({"wait", "", {"run.cpp", 2}}, {}).evidence()), "@4");
+  EXPECT_EQ(listed(uses.failed({"wait", "", {"run.cpp", 2}}, {}).evidence()),
+            "{subject={bytes=150 count=1 file=run.cpp line=2} limit=100 shortfall=50 action=wait "
+            "new_buffers={label=a bytes=150 count=1 file=model.cpp line=7 action=launch work=fft "
+            "work_file=run.cpp work_line=1} total_bytes=100 held={bytes=150 count=1} "
+            "live={bytes=150 count=1} holders={label=a bytes=150 count=1 file=model.cpp line=7}}");
+}
+
+TEST(Fields, LackOnlyTheStackIfTheTracerRunsOutOfHeap) {
+  class Starved : public TwoFrames {
+    std::vector<Frame> resolve(ListView<std::uint64_t>) const override { throw std::bad_alloc(); }
+  } const tracer;
+  Ledger ledger(device_of(100));
+  ledger.trace_stacks(&tracer);
+  ledger.allocated(1, Request::buffer("a", 60, here));
+  const MemoryEvidence evidence = ledger.failed(Request::buffer("b", 50)).evidence().value();
+  EXPECT_EQ(listed(evidence.holders), "{label=a bytes=60 count=1 file=model.cpp line=7}");
+  EXPECT_TRUE(evidence.stack.empty());
 }
 
 TEST(Fields, OfADoubleFreeNameTheAllocation) {

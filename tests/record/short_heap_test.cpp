@@ -20,7 +20,7 @@ Outcome fail_with_heap_left(std::size_t bytes) {
   pf::Ledger ledger({"device", "", {100}});
   ledger.trace_stacks(pf::stack_tracer());
   ledger.allocated(1, pf::Request::buffer("held", 60));
-  const rlimit cap = {64 << 20, 64 << 20};
+  const rlimit cap = {256 << 20, 256 << 20};
   void* spare = std::malloc(bytes);
   if (setrlimit(RLIMIT_AS, &cap) != 0) return wrong;
   for (std::size_t size = 16 << 20; size != 0; size -= size > 2048 ? size / 2 : 1) {
@@ -39,7 +39,7 @@ Outcome fail_with_heap_left(std::size_t bytes) {
 TEST(Stacks, AreLeftOutWhereverTheHeapRunsOut) {
   if (pf::stack_tracer() == nullptr) GTEST_SKIP() << "built without libdw";
   std::set<int> outcomes;
-  for (std::size_t bytes = 16; bytes < 32 << 20; bytes += 1 + bytes / 8) {
+  for (std::size_t bytes = 16; bytes < 128 << 20; bytes += 1 + bytes / 8) {
     const pid_t child = fork();
     if (child == 0) _exit(fail_with_heap_left(bytes));
     int status = 0;

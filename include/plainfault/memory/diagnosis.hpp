@@ -111,7 +111,7 @@ struct Diagnosis {
   std::uint64_t shortfall = 0;  ///< How far past that limit the request goes, in the same unit.
   std::int64_t driver_code = 0;
   FixedText<4095> message;  ///< The cause on the first line, and then the evidence.
-  detail::PackedEvidence packed{};
+  detail::PackedEvidence detail{};
 
   /// The message's numbers, names and places. Nothing if the host had no memory to keep them.
   [[nodiscard]] std::optional<MemoryEvidence> evidence() const;

@@ -12,7 +12,7 @@ import torch
 from .. import Diagnosis, Holder, MemoryLimits, Request, Verdict, bytes_text, diagnose
 from . import _capacity
 from ._capacity import Capacity
-from ._count import OUTSIDE, UNCOUNTED, Count, Refused
+from ._count import OUTSIDE, UNCOUNTED, Count
 from ._evidence import context, lines
 from ._failed_call import FailedCall
 from ._growth import steady_growth
@@ -80,7 +80,9 @@ class Shortage:
             sizes: dict[str, int] = defaultdict(int)
             for storage, label in labels.items():
                 sizes[label] += storage.nbytes() if str(storage.device) == device else 0
-            parts = ", ".join(f"{label} {bytes_text(size)}" for label, size in sizes.items() if size)
+            parts = ", ".join(
+                f"{label} {bytes_text(size)}" for label, size in sizes.items() if size
+            )
             extra = lines("model", [f"needs {bytes_text(sum(sizes.values()))} at rest: {parts}"])
         return self._diagnose(device, wanted, Capacity(), self._held(device), extra)
 
@@ -146,13 +148,21 @@ class Shortage:
         found = self._diagnose(device, Result((free or 0) * short + 1), capacity, held)
         cause = "the cause is unknown"
         if short:
-            holder = "another process" if found.verdict == Verdict.held_elsewhere else "this process"
+            holder = (
+                "another process" if found.verdict == Verdict.held_elsewhere else "this process"
+            )
             cause = f"only {bytes_text(free or 0)} is free: {holder} holds most of the device"
         head = f"cannot allocate memory for {library}: it does not say how much, and {cause}"
         evidence = found.message.splitlines()[1:]
         evidence = [each for each in evidence if not each.startswith(("  short", "  because"))]
         verdict = found.verdict if short else Verdict.unknown
-        return Diagnosis(verdict, limit=found.limit, message="\n".join([head, *evidence]))
+        fields = found.evidence and dataclasses.replace(
+            found.evidence,
+            subject=dataclasses.replace(found.evidence.subject, label=library, bytes=0),
+            shortfall=0,
+        )
+        message = "\n".join([head, *evidence])
+        return Diagnosis(verdict, limit=found.limit, message=message, evidence=fields)
 
     def _request(self, result: Result) -> Request:
         place = place_of(self.frames, self.blocks)
@@ -174,7 +184,12 @@ class Shortage:
         return request
 
     def _diagnose(
-        self, device: str, result: Result, capacity: Capacity, held: dict[int, Held], extra: str = ""
+        self,
+        device: str,
+        result: Result,
+        capacity: Capacity,
+        held: dict[int, Held],
+        extra: str = "",
     ) -> Diagnosis:
         watch = self.count.watch
         counted = sum(each.bytes for each in held.values())
@@ -197,7 +212,9 @@ class Shortage:
 
         # On an accelerator, the block's limit is the allocator's fraction.
         limit = self.count.limit if watch.limits(device) else 0
-        own = limit and (not capacity.budget or (device != "cpu" and capacity.budget > 0.99 * limit))
+        own = limit and (
+            not capacity.budget or (device != "cpu" and capacity.budget > 0.99 * limit)
+        )
         diagnosis = diagnose(
             self._request(result),
             MemoryLimits(capacity.total, limit if own else capacity.budget),
@@ -246,6 +263,8 @@ def _result(failed: FailedCall, wanted: int, device: str, replay: bool) -> tuple
     if nearest is None:
         return Result(wanted, operation=Operation.on(failed.name, failed.tensors)), ""
     if _is_for(nearest.bytes, wanted, device):
-        return nearest._replace(bytes=wanted if wanted > 1.01 * nearest.bytes else nearest.bytes), ""
+        return nearest._replace(
+            bytes=wanted if wanted > 1.01 * nearest.bytes else nearest.bytes
+        ), ""
     made = lines("result", [str(results[-1].tensor)] if results[-1].tensor and not casting else [])
     return Result(wanted, None, results[-1].operation, "working memory"), made

@@ -186,6 +186,6 @@ std::optional<MemoryEvidence> detail::PackedEvidence::unpack() const {
   return evidence;
 }
 
-std::optional<MemoryEvidence> Diagnosis::evidence() const { return packed.unpack(); }
+std::optional<MemoryEvidence> Diagnosis::evidence() const { return detail.unpack(); }
 
 }  // namespace plainfault

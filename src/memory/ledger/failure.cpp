@@ -150,7 +150,7 @@ void conclude(LedgerState& state, Failure failure, Symbols& symbols, Diagnosis& 
   failure.stack = symbols.frames(origin.stack);
   explain(failure, diagnosis);
   state.report({MemoryFaultKind::allocation, diagnosis.verdict, diagnosis.bytes}, origin.hash,
-               diagnosis.message, diagnosis.packed);
+               diagnosis.message, diagnosis.detail);
 }
 
 LateBuffer late_buffer(const Live& live, const Work& work) {
