@@ -72,6 +72,8 @@ def caller(folders: tuple[str, ...]) -> tuple[str, int]: ...
 def bytes_text(bytes: int) -> str:
     """Text such as "44 bytes" or "931.3 GiB"."""
 
+def parse_size(arg: str, /) -> int | None: ...
+
 def builtin_profiles() -> list[plainfault.DeviceProfile]:
     """The least that OpenCL and Vulkan promise, and Apple's GPU families."""
 
@@ -96,6 +98,9 @@ class Ledger:
 
     def allocated(self, handle: int, request: Request) -> None:
         """Notes an allocation that an allocator made by itself."""
+
+    def rename(self, handle: int, label: str) -> bool:
+        """Gives a live allocation another label. False if it is not live."""
 
     def freed(self, handle: int) -> bool:
         """

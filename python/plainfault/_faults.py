@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from . import _core
@@ -46,7 +45,7 @@ class Fault:
     """True if a name, the format or a value was too long. "..." marks each place."""
     tag: int = 0
     launch: Launch = field(default_factory=Launch)
-    values: Sequence[int | float | bool | str | tuple[int, ...]] = field(default_factory=list)
+    values: list[int | float | bool | str | tuple[int, ...]] = field(default_factory=list)
     """The values in `message`, in their order. A tuple is a shape."""
 
     def __str__(self) -> str:

@@ -14,7 +14,8 @@ void take_place(RecordedFault& fault, std::string_view place) {
   const char* end = place.data() + place.size();
   std::uint32_t line = 0;
   if (colon == std::string_view::npos) return;
-  if (std::from_chars(place.data() + colon + 1, end, line).ptr != end) return;
+  const auto read = std::from_chars(place.data() + colon + 1, end, line);
+  if (read.ec != std::errc() || read.ptr != end) return;
   fault.file = place.substr(0, colon);
   fault.line = line;
 }

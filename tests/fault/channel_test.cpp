@@ -36,7 +36,7 @@ TEST(BareChannel, ValuesKeepTheirTypes) {
   BareChannel bare;
   const auto kernel = [](Channel faults) {
     PF_CHECK(faults, false, "{} {} {} {} {} {} {}", -3, 7U, UINT64_MAX, 0.1F, true, "a, b",
-             Shape({2, 3}));
+             Shape(2, 3));
   };
   kernel(bare.at(1));
   const Fault fault = bare.decode().faults.at(0);

@@ -42,6 +42,13 @@ class Command(PageTest):
         self.make_page(json.loads(SAMPLE.read_text()))
         self.assertEqual([first for _, first, _ in self.excerpts()], [6, 5])
 
+    def test_a_path_with_a_comma_keeps_its_source_line(self):
+        self.write("a, b.cpp", NINE_LINES)
+        first_release = {"kind": "allocation", "details": '  at       a, b.cpp:5, in "decoder"'}
+        for fault in first_release, {**fault_at("a, b.cpp", 5), "evidence": {}}:
+            self.make_page(record_of([fault]))
+            self.assertEqual([each[:2] for each in self.excerpts()], [("a, b.cpp", 2)])
+
     def test_source_as_people_save_it_is_quoted_alike(self):
         self.write("é A.CPP", b"\xef\xbb\xbfone\r\ncaf\xe9 \r\n" + b"x" * 1000)
         self.make_page(record_of([fault_at("é A.CPP", 2)]))

@@ -163,6 +163,7 @@ def test_fault_has_its_fields():
             first_thread_index=2,
             tag=7,
             launch=Launch(7, "embedding", "model.py", 3, ["x float32(2)"]),
+            values=[100, 2, 0, 100],
         )
     ]
 

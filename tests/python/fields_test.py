@@ -1,6 +1,5 @@
 """Each field that a C++ header declares must reach Python, and come back from a saved record."""
 
-import collections.abc
 import dataclasses
 import functools
 import random
@@ -53,7 +52,7 @@ def made_up(kind, chance, name=""):
         return kind(**{name: made_up(hint, chance, name) for name, hint in hints.items()})
     if origin in (types.UnionType, typing.Union):
         return made_up(chance.choice(parts), chance, name)
-    if origin in (list, collections.abc.Sequence):
+    if origin is list:
         return [made_up(parts[0], chance, name) for _ in range(chance.randint(1, 3))]
     if origin is tuple:
         return tuple(chance.randrange(99) for _ in range(3))

@@ -36,5 +36,5 @@ class IndexFault(_faults.Fault):
     """What the elements must fit, such as an axis or the classes. None for a probability."""
     positions: list[tuple[int, ...]] = field(default_factory=list)
     """Of the first 1,024, in row-major order."""
-    values: list[float] = field(default_factory=list)
+    values: list[float] = field(default_factory=list)  # type: ignore[assignment]
     """One for each position. Those of an integer tensor are ints."""

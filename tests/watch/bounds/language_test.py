@@ -49,7 +49,7 @@ class Language(BoundsTest):
         self.assert_all_checked(bad)
         self.assertEqual(bad.faults, marks)
         for turn, fault in enumerate(bad.record["faults"], 1):
-            self.assertIn(f"launch   #{turn} ", fault["details"])
+            self.assertEqual(fault["check"]["launch"]["number"], turn)
         self.assertEqual(bad.returncode, 1)
 
     def test_subscripts_dereferences_members_and_casts(self):

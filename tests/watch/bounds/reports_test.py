@@ -46,6 +46,18 @@ class Reports(BoundsTest):
             [fault[field] for field in ("kind", "kernel", "function", "line", "count")],
             ["out_of_bounds", "blur", "blur", 4, 64],
         )
+        bounds, check = fault["bounds"], fault["check"]
+        self.assertEqual(fault["source"], "float below = image[min(y + 1, height) * width + x];")
+        self.assertEqual(
+            [bounds[field] for field in ("index", "last_index", "size", "buffer_bytes")],
+            [3072, 3072, 3072, 12288],
+        )
+        self.assertEqual(
+            [bounds[frame]["line"] for frame in ("launched_from", "allocated_from")],
+            [launched, allocated],
+        )
+        self.assertEqual(check["thread"], {"x": 0, "y": 47, "z": 0})
+        self.assertEqual((check["launch"]["number"], check["launch"]["label"]), (1, "blur"))
 
     def test_a_program_on_one_long_line_shows_the_stretch_with_the_access(self):
         result = self.checked("""
