@@ -11,10 +11,10 @@ __version__: str = _core.version
 
 __all__ = [
     "AcceleratorError",
+    "AccessBounds",
     "AllocationError",
     "Amount",
     "ArgumentError",
-    "BadAccess",
     "DeviceFailure",
     "DeviceProfile",
     "Diagnosis",
@@ -63,10 +63,10 @@ if TYPE_CHECKING:
     from . import channel, shapes
     from ._types import (
         AcceleratorError,
+        AccessBounds,
         AllocationError,
         Amount,
         ArgumentError,
-        BadAccess,
         DeviceFailure,
         DeviceProfile,
         Diagnosis,

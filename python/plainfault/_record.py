@@ -25,7 +25,7 @@ def _require_records() -> None:
 
 
 @dataclass
-class BadAccess:
+class AccessBounds:
     """An access that `plainfault run` found to be out of bounds."""
 
     index: int = 0
@@ -66,7 +66,7 @@ class RecordedFault:
     seconds: float | None = None
     check: Fault | None = None
     """Also for "out_of_bounds": the first launch that failed."""
-    bounds: BadAccess | None = None
+    bounds: AccessBounds | None = None
     source: str = ""
     """The text of `line`, as the kernel was built."""
     evidence: MemoryEvidence | None = None

@@ -15,7 +15,7 @@ from ._memory import (
     Verdict,
 )
 from ._record import (
-    BadAccess,
+    AccessBounds,
     FileError,
     Record,
     RecordedFault,
@@ -29,10 +29,10 @@ from ._tensor import Operand, TensorView
 
 __all__ = [
     "AcceleratorError",
+    "AccessBounds",
     "AllocationError",
     "Amount",
     "ArgumentError",
-    "BadAccess",
     "DeviceFailure",
     "DeviceProfile",
     "Diagnosis",

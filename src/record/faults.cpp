@@ -18,7 +18,7 @@ void set_text(RecordedFault& fault, std::string_view report) {
   fault.details = report;
 }
 
-void write_access(std::string& out, const RecordedFault& fault, const BadAccess& at) {
+void write_access(std::string& out, const RecordedFault& fault, const AccessBounds& at) {
   if (fault.buffer.empty()) {
     return format_to(out, "{} of {} is through a null pointer",
                      {fault.access, count_text(at.access_bytes, "byte")});
@@ -82,7 +82,7 @@ RecordedFault fault_of(const MemorySnapshot::Fault& given) {
 
 void word_access(RecordedFault& fault) {
   if (!fault.check || !fault.bounds) return;
-  const BadAccess& access = *fault.bounds;
+  const AccessBounds& access = *fault.bounds;
   const std::string caller = access.launched_from ? frame_text(*access.launched_from) : "";
   const detail::AddedCheck added = {fault.source, caller};
   std::string report;

@@ -53,7 +53,7 @@ void fields(Field&& field, DeviceFailure& value) {
 }
 
 template <class Field>
-void fields(Field&& field, BadAccess& value) {
+void fields(Field&& field, AccessBounds& value) {
   PF_FIELD(index), PF_FIELD(last_index), PF_FIELD(size), PF_FIELD(element_bytes);
   PF_FIELD(buffer_bytes), PF_FIELD(access_bytes), PF_FIELD(launched_from), PF_FIELD(allocated_from);
 }

@@ -12,7 +12,7 @@
 namespace plainfault {
 
 /// An access that `plainfault run` found to be out of bounds.
-struct BadAccess {
+struct AccessBounds {
   std::int64_t index = 0;       ///< Of the first element that it touched,
   std::int64_t last_index = 0;  ///< and of the last.
   std::uint64_t size = 0;       ///< The buffer's whole elements.
@@ -46,7 +46,7 @@ struct RecordedFault {
 
   // What `message` and `details` say, as fields.
   std::optional<Fault> check;  ///< Also for "out_of_bounds": the first launch that failed.
-  std::optional<BadAccess> bounds;
+  std::optional<AccessBounds> bounds;
   std::string source;  ///< The text of `line`, as the kernel was built.
   std::optional<MemoryEvidence> evidence;
   std::optional<DeviceFailure> device;
