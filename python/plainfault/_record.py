@@ -35,6 +35,8 @@ class AccessBounds:
     element_bytes: int = 0
     buffer_bytes: int = 0
     access_bytes: int = 0
+    last_launch: int = 0
+    """Above the launch's number if repeats were counted with it."""
     launched_from: Frame | None = None
     allocated_from: Frame | None = None
 

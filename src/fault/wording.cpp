@@ -40,6 +40,9 @@ std::string evidence_text(const Fault& fault, const AddedCheck* added) {
   if (fault.thread_is_known) write_thread(out, fault, added != nullptr ? "work-item" : "thread");
   text::start_line(out, "launch");
   out += to_string(fault.launch);
+  if (added != nullptr && added->last_launch > fault.launch.number) {
+    format_to(out, " or its repeats up to #{}", {added->last_launch});
+  }
   if (added != nullptr && !added->caller.empty()) format_to(out, ", from {}", {added->caller});
   if (fault.cut) {
     text::start_line(out, "cut");

@@ -12,6 +12,7 @@ namespace plainfault::detail {
 struct AddedCheck {
   std::string_view source;
   std::string_view caller;  ///< Of the launch.
+  std::uint64_t last_launch = 0;
 };
 
 std::string evidence_text(const Fault& fault, const AddedCheck* added = nullptr);

@@ -84,7 +84,7 @@ void word_access(RecordedFault& fault) {
   if (!fault.check || !fault.bounds) return;
   const AccessBounds& access = *fault.bounds;
   const std::string caller = access.launched_from ? frame_text(*access.launched_from) : "";
-  const detail::AddedCheck added = {fault.source, caller};
+  const detail::AddedCheck added = {fault.source, caller, access.last_launch};
   std::string report;
   write_access(report, fault, access);
   report += detail::evidence_text(*fault.check, &added);
@@ -95,7 +95,7 @@ void word_access(RecordedFault& fault) {
   }
   if (fault.count > fault.check->count) {
     start_line(report, "again");
-    format_to(report, "{}, on this line or in later launches",
+    format_to(report, "{} in later launches",
               {count_text(fault.count - fault.check->count, "more time")});
   }
   set_text(fault, report);
@@ -104,12 +104,12 @@ void word_access(RecordedFault& fault) {
 
 std::string gap_text(const Record::Gap& gap) {
   constexpr std::size_t shown = 2;
-  std::string out = gap.kernels.empty() ? "a program with no kernel" : "";
+  std::string out;
   for (std::size_t index = 0; index < gap.kernels.size() && index < shown; ++index) {
     format_to(out, index == 0 ? "\"{}\"" : ", \"{}\"", {gap.kernels[index]});
   }
   if (gap.kernels.size() > shown) format_to(out, " and {} more", {gap.kernels.size() - shown});
-  format_to(out, ": {}", {gap.reason});
+  format_to(out, gap.kernels.empty() ? "{}" : ": {}", {gap.reason});
   return out;
 }
 

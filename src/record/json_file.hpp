@@ -16,4 +16,7 @@ inline constexpr std::uint64_t max_file_mib = 256;
 /// Replaces the file in one step, or throws FileError and leaves it as it was.
 void write_atomically(const std::filesystem::path& file, std::string_view text);
 
+/// Whether `file` is appended to and never replaced, as a pipe or a device is.
+[[nodiscard]] bool is_stream(const std::filesystem::path& file);
+
 }  // namespace plainfault::record

@@ -104,17 +104,18 @@ TEST_F(SavedRecord, AnAccessIsWordedFromItsFields) {
   fault.source = "x = a[i];";
   fault.count = 4196;
   fault.bounds = {
-      3, 4, 3, 4, 13, 8, Frame{"run", "run.cpp", 5, "", 0}, Frame{"make", "run.cpp", 2, "", 0}};
+      3, 4, 3, 4, 13, 8, 7, Frame{"run", "run.cpp", 5, "", 0}, Frame{"make", "run.cpp", 2, "", 0}};
   record::word_access(fault);
-  EXPECT_EQ(to_string(fault),
-            "error: read at indices 3 to 4 is out of bounds for \"a\" with 3 elements of 4 bytes, "
-            "and 1 byte over\n"
-            "  at       select, select.cl:9\n"
-            "  source   x = a[i];\n"
-            "  failed   100 times, first in work-item (0, 0, 0)\n"
-            "  launch   #2 \"x[:, [1]]\", main.cpp:31, from run (run.cpp:5)\n"
-            "  buffer   13 bytes, allocated in make (run.cpp:2)\n"
-            "  again    4096 more times, on this line or in later launches");
+  EXPECT_EQ(
+      to_string(fault),
+      "error: read at indices 3 to 4 is out of bounds for \"a\" with 3 elements of 4 bytes, "
+      "and 1 byte over\n"
+      "  at       select, select.cl:9\n"
+      "  source   x = a[i];\n"
+      "  failed   100 times, first in work-item (0, 0, 0)\n"
+      "  launch   #2 \"x[:, [1]]\", main.cpp:31 or its repeats up to #7, from run (run.cpp:5)\n"
+      "  buffer   13 bytes, allocated in make (run.cpp:2)\n"
+      "  again    4096 more times in later launches");
 }
 
 TEST_F(SavedRecord, TheRequiredFieldsAloneAreARecord) {

@@ -19,6 +19,7 @@ struct AccessBounds {
   std::uint64_t element_bytes = 0;
   std::uint64_t buffer_bytes = 0;
   std::uint64_t access_bytes = 0;
+  std::uint64_t last_launch = 0;  ///< Above the launch's number if repeats were counted with it.
   std::optional<Frame> launched_from;
   std::optional<Frame> allocated_from;
 };

@@ -44,6 +44,7 @@ RecordedFault describe(const journal::BadAccess& event, const std::optional<Fram
                   element,
                   event.size,
                   event.bytes,
+                  event.last_launch,
                   launched,
                   allocated};
   record::word_access(fault);

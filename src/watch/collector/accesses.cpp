@@ -48,28 +48,31 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   return &faults_.emplace_back(std::move(fault));
 }
 
+Accesses::Gaps Accesses::gaps() const {
+  Gaps all = gaps_;
+  if (unread_ == 0) return all;
+  std::string reason;
+  format_to(
+      reason, "{} could not be read before {} process ended",
+      {unread_ == 1 ? "1 launch" : std::string(text::number_text(unread_).view()) + " launches",
+       unread_ == 1 ? "its" : "their"});
+  all.emplace(std::vector<std::string>(), reason);
+  return all;
+}
+
 void Accesses::add_to(Record& record) const {
   for (const RecordedFault& fault : faults_) record::word_access(record.faults.emplace_back(fault));
   record.programs.checked += built_ - unchecked_;
   record.programs.unchecked += unchecked_;
-  for (const auto& [kernels, reason] : gaps_) record::add_gap(record.programs, {kernels, reason});
+  for (const auto& [kernels, reason] : gaps()) record::add_gap(record.programs, {kernels, reason});
 }
 
-std::string Accesses::summary() const {
-  if (built_ == 0) return {};
-  std::string text;
-  format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
-            {built_ - unchecked_, count_text(built_, "OpenCL program")});
-  for (const auto& [kernels, reason] : gaps_) {
-    text::start_line(text, "left out");
-    text += record::gap_text({kernels, reason});
-  }
-  if (built_ == unchecked_ && faults_.empty() && suppressed_.empty()) return text + '\n';
+void Accesses::write_findings(std::string& text) const {
   text::start_line(text, "found");
   std::uint64_t accesses = 0;
   for (const RecordedFault& fault : faults_) accesses += fault.count;
   if (faults_.empty()) {
-    text += "none";
+    text += has_gap() ? "none in what was checked" : "none";
   } else {
     format_to(text, "{}{} at {}",
               {counts_are_exact_ ? "" : "at least ", text::number_text(accesses),
@@ -78,6 +81,30 @@ std::string Accesses::summary() const {
   if (!suppressed_.empty()) {
     format_to(text, "; {} suppressed", {count_text(suppressed_.size(), "site")});
   }
+  for (const RecordedFault& fault : faults_) {
+    const std::uint64_t first_count = fault.check.value().count;
+    if (fault.count == first_count) continue;
+    text::start_line(text, "again");
+    format_to(text, "{} in later launches of \"{}\", at {}:{}",
+              {count_text(fault.count - first_count, "more time"), fault.kernel, fault.file,
+               fault.line.value_or(0)});
+  }
+}
+
+std::string Accesses::summary() const {
+  std::string text;
+  if (built_ == 0) {
+    for (const auto& [kernels, reason] : gaps())
+      text += "plainfault: " + record::gap_text({kernels, reason}) + '\n';
+    return text;
+  }
+  format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
+            {built_ - unchecked_, count_text(built_, "OpenCL program")});
+  for (const auto& [kernels, reason] : gaps()) {
+    text::start_line(text, "left out");
+    text += record::gap_text({kernels, reason});
+  }
+  if (built_ != unchecked_ || !faults_.empty() || !suppressed_.empty()) write_findings(text);
   return text + '\n';
 }
 
