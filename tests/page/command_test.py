@@ -47,7 +47,7 @@ class Command(PageTest):
         self.write("a, b.cpp", NINE_LINES)
         first_release = {"kind": "allocation", "details": '  at       a, b.cpp:5, in "decoder"'}
         for fault in first_release, {**fault_at("a, b.cpp", 5), "evidence": {}}:
-            self.make_page(record_of([fault]))
+            self.make_page(record_of([fault]), *HERE)
             self.assertEqual([each[:2] for each in self.excerpts()], [("a, b.cpp", 2)])
 
     def test_source_as_people_save_it_is_quoted_alike(self):
