@@ -18,14 +18,20 @@ def _place(match):
 
 def text(error):
     """A line of a test becomes the comment at its end, and a library's loses its number."""
-    return re.sub(r"\S*/(\w+\.py):(\d+)", _place, str(error))
+    shortened = str(error).replace(str(Path(__file__).parent), "")
+    return re.sub(r"\S*/(\w+\.py):(\d+)", _place, shortened)
+
+
+def added(error):
+    """The lines that a rejection has gained. PyTorch's own differ between versions and devices."""
+    return re.sub(r"(?s)^.*?\n(?=  (from|with|at) )", "", text(error), count=1)
 
 
 def failure(kind, model, run, **options):
     """The error, of exactly this type, that leaves a block."""
     with pytest.raises(kind) as caught, explain(model, **options):
         run()
-    assert caught.type is kind
+    assert caught.type is kind, caught.type
     return caught.value
 
 
