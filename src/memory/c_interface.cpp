@@ -23,7 +23,7 @@ static_assert(PLAINFAULT_TEXTURE_ARRAY == static_cast<int>(TextureKind::array));
 static_assert(PLAINFAULT_FAULT_MISSED_FREE == static_cast<int>(MemoryFaultKind::missed_free));
 static_assert(PLAINFAULT_UNKNOWN_FREE == static_cast<int>(FreeResult::unknown_free));
 
-std::string_view text(const char* given) { return given != nullptr ? given : ""; }
+std::string_view or_empty(const char* given) { return given != nullptr ? given : ""; }
 
 MemoryLimits from_c(const plainfault_memory_limits* given) {
   static_assert(sizeof(MemoryLimits) == offsetof(plainfault_memory_limits, reserved));
@@ -33,7 +33,7 @@ MemoryLimits from_c(const plainfault_memory_limits* given) {
 }
 
 DriverCode from_c(const plainfault_driver_code* given) {
-  return given != nullptr ? DriverCode{text(given->call), text(given->name), given->code}
+  return given != nullptr ? DriverCode{or_empty(given->call), or_empty(given->name), given->code}
                           : DriverCode{};
 }
 
@@ -46,7 +46,8 @@ TensorView tensor_of(const Described& given) {
 
 Request from_c(const plainfault_request* given) {
   const TensorView tensor = tensor_of(*given);
-  Request request = Request::buffer(tensor, given->bytes, {text(given->file).data(), given->line});
+  Request request =
+      Request::buffer(tensor, given->bytes, {or_empty(given->file).data(), given->line});
   request.shaped &= given->sizes != nullptr;
   const plainfault_layout layout = given->layout;
   if (layout == PLAINFAULT_TEXTURE_NCHW) {
@@ -120,9 +121,9 @@ class NotableHolders {
     if (std::find(given_, given_ + size_, &given) != given_ + size_) return;
     given_[size_] = &given;
     holders_[size_++] = {
-        text(given.label), given.bytes,
-        count_of(given),   {text(given.file).data(), given.line},
-        text(given.scope), {given.growth_steps, given.growth_bytes, given.growth_count}};
+        or_empty(given.label), given.bytes,
+        count_of(given),       {or_empty(given.file).data(), given.line},
+        or_empty(given.scope), {given.growth_steps, given.growth_bytes, given.growth_count}};
   }
 
   const plainfault_holder* given_[4 * memory::max_listed] = {};
@@ -175,7 +176,7 @@ plainfault_ledger* plainfault_ledger_create(const char* device,
         return bytes;
       };
     }
-    ledger = new plainfault_ledger({std::string(text(device)), "", from_c(limits)}, options);
+    ledger = new plainfault_ledger({std::string(or_empty(device)), "", from_c(limits)}, options);
   });
   return ledger;
 }
@@ -233,7 +234,7 @@ void plainfault_ledger_failed_late(plainfault_ledger* ledger, const char* action
                                    const uint64_t* handles, size_t count,
                                    const plainfault_driver_code* driver,
                                    plainfault_diagnosis* diagnosis) {
-  const Work work = {text(action), text(label)};
+  const Work work = {or_empty(action), or_empty(label)};
   memory::Array<FirstUse> uses;
   for (const std::uint64_t handle : ListView(handles, count)) {
     if (!uses.push_back({handle, work})) break;
@@ -253,8 +254,8 @@ bool plainfault_ledger_pretend(plainfault_ledger* ledger, const char* name,
                                const plainfault_memory_limits* limits) {
   std::optional<DeviceProfile> profile;
   detail::attempt([&] {
-    profile = limits != nullptr ? DeviceProfile{std::string(text(name)), "", from_c(limits)}
-                                : builtin_profile(text(name));
+    profile = limits != nullptr ? DeviceProfile{std::string(or_empty(name)), "", from_c(limits)}
+                                : builtin_profile(or_empty(name));
   });
   if (profile) ledger->pretend(*profile);
   return profile.has_value();
@@ -296,6 +297,6 @@ plainfault_memory_totals plainfault_ledger_totals(const plainfault_ledger* ledge
   return {totals.live.bytes, totals.live.count, totals.held.bytes, totals.peak.bytes, {}};
 }
 
-size_t plainfault_scope_enter(const char* name) { return memory::enter_scope(text(name)); }
+size_t plainfault_scope_enter(const char* name) { return memory::enter_scope(or_empty(name)); }
 
 void plainfault_scope_leave(size_t entered) { memory::leave_scope(entered); }

@@ -184,7 +184,10 @@ class Commands(unittest.TestCase):
         for words, message in [
             (["report"], 'cannot read "/dev/zero": it is not JSON in UTF-8, at line 1'),
             (["devices"], 'cannot read "/dev/zero": it is not JSON in UTF-8, at line 1'),
-            (["spirv", "-o", "out"], "cannot read /dev/zero: Operation not supported"),
+            (
+                ["spirv", "-o", "out"],
+                "cannot read /dev/zero: it is larger than the limit of 16 MiB",
+            ),
         ]:
             self.assertEqual(self.call(*words, "/dev/zero", status=2), f"plainfault: {message}\n")
         self.assertEqual(

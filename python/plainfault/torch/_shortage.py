@@ -90,7 +90,12 @@ class Shortage:
         if "Invalid buffer size" in text:  # Metal has a limit, and PyTorch does not say what it is.
             head = diagnosis.message.partition(", and ")[0] + ", which is too much for one buffer"
             message = _with_cause(head, diagnosis)
-            diagnosis = Diagnosis(Verdict.allocation_limit, diagnosis.bytes, message=message)
+            evidence = diagnosis.evidence and dataclasses.replace(
+                diagnosis.evidence, limit=0, shortfall=0
+            )
+            diagnosis = Diagnosis(
+                Verdict.allocation_limit, diagnosis.bytes, message=message, evidence=evidence
+            )
         return device, diagnosis
 
     def _device(self, text: str, failed: FailedCall) -> str | None:
