@@ -11,6 +11,7 @@ __version__: str = _core.version
 
 __all__ = [
     "AcceleratorError",
+    "AccessBounds",
     "AllocationError",
     "Amount",
     "ArgumentError",
@@ -28,11 +29,13 @@ __all__ = [
     "Holder",
     "Launch",
     "Ledger",
+    "MemoryEvidence",
     "MemoryLimits",
     "MemoryScope",
     "MemorySnapshot",
     "MemoryTotals",
     "Operand",
+    "PlanPeak",
     "PoolUse",
     "Record",
     "RecordedFault",
@@ -60,6 +63,7 @@ if TYPE_CHECKING:
     from . import channel, shapes
     from ._types import (
         AcceleratorError,
+        AccessBounds,
         AllocationError,
         Amount,
         ArgumentError,
@@ -76,11 +80,13 @@ if TYPE_CHECKING:
         Growth,
         Holder,
         Launch,
+        MemoryEvidence,
         MemoryLimits,
         MemoryScope,
         MemorySnapshot,
         MemoryTotals,
         Operand,
+        PlanPeak,
         PoolUse,
         Record,
         RecordedFault,

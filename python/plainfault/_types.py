@@ -1,13 +1,13 @@
 """The public names that are written in Python. The package loads them at their first use."""
 
 from ._arguments import ArgumentError, ErrorCode
+from ._evidence import Amount, Frame, Growth, MemoryEvidence, PlanPeak
 from ._faults import AcceleratorError, DeviceFailure, DriverError, Fault, FaultReport, Launch
 from ._memory import (
     AllocationError,
     DeviceProfile,
     Diagnosis,
     DriverCode,
-    Growth,
     Holder,
     MemoryLimits,
     MemoryScope,
@@ -15,6 +15,7 @@ from ._memory import (
     Verdict,
 )
 from ._record import (
+    AccessBounds,
     FileError,
     Record,
     RecordedFault,
@@ -23,11 +24,12 @@ from ._record import (
     load_record,
     save_record,
 )
-from ._snapshot import Amount, Frame, MemorySnapshot, MemoryTotals
+from ._snapshot import MemorySnapshot, MemoryTotals
 from ._tensor import Operand, TensorView
 
 __all__ = [
     "AcceleratorError",
+    "AccessBounds",
     "AllocationError",
     "Amount",
     "ArgumentError",
@@ -44,11 +46,13 @@ __all__ = [
     "Growth",
     "Holder",
     "Launch",
+    "MemoryEvidence",
     "MemoryLimits",
     "MemoryScope",
     "MemorySnapshot",
     "MemoryTotals",
     "Operand",
+    "PlanPeak",
     "PoolUse",
     "Record",
     "RecordedFault",

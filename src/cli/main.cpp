@@ -7,7 +7,7 @@
 #include <string>
 
 #include "cli/command.hpp"
-#include "fault/escape_lines.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault::cli {
 namespace {
@@ -47,7 +47,7 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", std::string("plainfault ") + plainfault_version());
   app.require_subcommand(0, 1);
   app.failure_message([](const CLI::App*, const CLI::Error& error) {
-    return "plainfault: " + plainfault::detail::escape_lines(error.what()) +
+    return "plainfault: " + plainfault::text::escape_lines(error.what()) +
            "\nRun with --help for more information.\n";
   });
 
@@ -87,7 +87,7 @@ int main(int argc, char** argv) {
     return plainfault::cli::run(argc, argv);
   } catch (const std::exception& error) {
     std::fprintf(stderr, "plainfault: %s\n",
-                 plainfault::detail::escape_lines(error.what()).c_str());
+                 plainfault::text::escape_lines(error.what()).c_str());
     return plainfault::cli::error_status;
   }
 }

@@ -1,8 +1,10 @@
 #include "page/page.hpp"
 
-#include "memory/phrases.hpp"
+#include <plainfault/core/format.hpp>
+
 #include "page/page_data.hpp"
 #include "record/json_file.hpp"
+#include "text/counts.hpp"
 
 namespace plainfault::page {
 namespace {
@@ -39,7 +41,7 @@ std::string what_was_written(const std::string& page, const Sources& sources) {
   std::string said;
   format_to(said, "plainfault: wrote \"{}\"", {page});
   if (sources.quoted().empty()) return said;
-  format_to(said, ", with lines from {}:", {memory::count_text(sources.quoted().size(), "file")});
+  format_to(said, ", with lines from {}:", {text::count_text(sources.quoted().size(), "file")});
   for (const std::string& file : sources.quoted()) format_to(said, "\n  {}", {file});
   return said;
 }

@@ -1,4 +1,5 @@
 #include <link.h>
+#include <sys/mman.h>
 
 #include <filesystem>
 #include <mutex>
@@ -25,6 +26,15 @@ std::vector<LoadedModule> own_modules() {
   return modules;
 }
 
+/// libdw aborts or crashes where a malloc fails, and its handler for that covers only a few of
+/// them. So it runs only while the kernel would grant more memory. Asking touches no page, and no
+/// heap.
+bool can_grow() {
+  constexpr std::size_t bytes = std::size_t{64} << 20;
+  void* room = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  return room != MAP_FAILED && munmap(room, bytes) == 0;
+}
+
 class OwnTracer : public StackTracer {
  public:
   std::size_t capture(std::uint64_t* addresses) const noexcept override {
@@ -37,6 +47,7 @@ class OwnTracer : public StackTracer {
   }
 
   std::vector<Frame> resolve(ListView<std::uint64_t> addresses) const override {
+    if (!can_grow()) return {};
     const std::lock_guard lock(mutex_);
     if (!symbolizer_ || !symbolizer_->covers(addresses)) {
       std::vector<LoadedModule> modules = own_modules();

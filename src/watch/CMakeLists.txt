@@ -12,7 +12,7 @@ plainfault_part(watch LIBRARIES plainfault_page fmt::fmt ${CMAKE_DL_LIBS}
           collector/processes.cpp collector/replay.cpp collector/summary.cpp
           collector/suppressions.cpp launcher/apis.cpp launcher/child.cpp
           launcher/collector_process.cpp launcher/environment.cpp launcher/launch.cpp
-          launcher/opencl_loader.cpp ../text/size.cpp)
+          launcher/opencl_loader.cpp)
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/plainfault")
 target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS=\"${installed}\""
   PLAINFAULT_WITH_OPENCL=$<TARGET_EXISTS:plainfault::opencl>

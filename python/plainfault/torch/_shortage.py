@@ -8,7 +8,16 @@ from collections import defaultdict
 
 import torch
 
-from .. import Diagnosis, Holder, MemoryLimits, Request, Verdict, bytes_text, diagnose
+from .. import (
+    Diagnosis,
+    Holder,
+    MemoryEvidence,
+    MemoryLimits,
+    Request,
+    Verdict,
+    bytes_text,
+    diagnose,
+)
 from . import _capacity
 from ._capacity import Capacity
 from ._count import OUTSIDE, UNCOUNTED, Count
@@ -81,7 +90,12 @@ class Shortage:
         if "Invalid buffer size" in text:  # Metal has a limit, and PyTorch does not say what it is.
             head = diagnosis.message.partition(", and ")[0] + ", which is too much for one buffer"
             message = _with_cause(head, diagnosis)
-            diagnosis = Diagnosis(Verdict.allocation_limit, diagnosis.bytes, message=message)
+            evidence = diagnosis.evidence and dataclasses.replace(
+                diagnosis.evidence, limit=0, shortfall=0
+            )
+            diagnosis = Diagnosis(
+                Verdict.allocation_limit, diagnosis.bytes, message=message, evidence=evidence
+            )
         return device, diagnosis
 
     def _device(self, text: str, failed: FailedCall) -> str | None:
@@ -126,7 +140,13 @@ class Shortage:
             cause = f"only {bytes_text(free or 0)} is free: {holder} holds most of the device"
         head = f"cannot allocate memory for {library}: it does not say how much, and {cause}"
         verdict = found.verdict if short else Verdict.unknown
-        return Diagnosis(verdict, limit=found.limit, message=_with_cause(head, found))
+        subject = MemoryEvidence.Item(library)
+        evidence = found.evidence and dataclasses.replace(
+            found.evidence, subject=subject, shortfall=0
+        )
+        return Diagnosis(
+            verdict, limit=found.limit, message=_with_cause(head, found), evidence=evidence
+        )
 
     def _request(self, result: Result) -> Request:
         place = place_of(self.frames, self.blocks)

@@ -1,23 +1,20 @@
 #include "watch/collector/accesses.hpp"
 
-#include "memory/phrases.hpp"
+#include <plainfault/core/format.hpp>
+
+#include "record/faults.hpp"
+#include "text/counts.hpp"
+#include "text/rows.hpp"
 #include "watch/collector/access_fault.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
 namespace {
 
-using memory::count_text;
+using text::count_text;
 
 /// So that a program that makes kernels without end does not fill the memory.
 constexpr std::size_t most_kept = 1000;
-
-std::string gap_text(const std::vector<std::string>& kernels, const std::string& reason) {
-  std::string text;
-  if (!kernels.empty()) text = kernels_text(kernels) + ": ";
-  write_escaped(text, reason);
-  return text;
-}
 
 }  // namespace
 
@@ -39,7 +36,7 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   }
   counts_are_exact_ &= access.count_is_exact != 0;
   if (const auto known = numbers_.find(access.key()); known != numbers_.end()) {
-    faults_[known->second].fault.count += access.count;
+    faults_[known->second].count += access.count;
     return nullptr;
   }
   if (faults_.size() == most_kept) {
@@ -48,8 +45,7 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   }
   fault.process = process;
   numbers_[access.key()] = faults_.size();
-  faults_.push_back({fault, fault.count});
-  return &faults_.back().fault;
+  return &faults_.emplace_back(std::move(fault));
 }
 
 Accesses::Gaps Accesses::gaps() const {
@@ -58,45 +54,37 @@ Accesses::Gaps Accesses::gaps() const {
   std::string reason;
   format_to(
       reason, "{} could not be read before {} process ended",
-      {unread_ == 1 ? "1 launch" : std::string(memory::number_text(unread_).view()) + " launches",
+      {unread_ == 1 ? "1 launch" : std::string(text::number_text(unread_).view()) + " launches",
        unread_ == 1 ? "its" : "their"});
   all.emplace(std::vector<std::string>(), reason);
   return all;
 }
 
 void Accesses::add_to(Record& record) const {
-  for (const Found& found : faults_) {
-    RecordedFault& fault = record.faults.emplace_back(found.fault);
-    if (fault.count == found.first_count) continue;
-    memory::start_line(fault.details, "again");
-    format_to(fault.details, "{} in later launches",
-              {count_text(fault.count - found.first_count, "more time")});
-  }
+  for (const RecordedFault& fault : faults_) record::word_access(record.faults.emplace_back(fault));
   record.programs.checked += built_ - unchecked_;
   record.programs.unchecked += unchecked_;
-  std::string& reasons = record.programs.reasons;
-  for (const auto& [kernels, reason] : gaps()) {
-    reasons += (reasons.empty() ? "" : "\n") + gap_text(kernels, reason);
-  }
+  for (const auto& [kernels, reason] : gaps()) record::add_gap(record.programs, {kernels, reason});
 }
 
 void Accesses::write_findings(std::string& text) const {
-  memory::start_line(text, "found");
+  text::start_line(text, "found");
   std::uint64_t accesses = 0;
-  for (const Found& found : faults_) accesses += found.fault.count;
+  for (const RecordedFault& fault : faults_) accesses += fault.count;
   if (faults_.empty()) {
     text += has_gap() ? "none in what was checked" : "none";
   } else {
     format_to(text, "{}{} at {}",
-              {counts_are_exact_ ? "" : "at least ", memory::number_text(accesses),
+              {counts_are_exact_ ? "" : "at least ", text::number_text(accesses),
                count_text(faults_.size(), "site")});
   }
   if (!suppressed_.empty()) {
     format_to(text, "; {} suppressed", {count_text(suppressed_.size(), "site")});
   }
-  for (const auto& [fault, first_count] : faults_) {
+  for (const RecordedFault& fault : faults_) {
+    const std::uint64_t first_count = fault.check.value().count;
     if (fault.count == first_count) continue;
-    memory::start_line(text, "again");
+    text::start_line(text, "again");
     format_to(text, "{} in later launches of \"{}\", at {}:{}",
               {count_text(fault.count - first_count, "more time"), fault.kernel, fault.file,
                fault.line.value_or(0)});
@@ -107,14 +95,14 @@ std::string Accesses::summary() const {
   std::string text;
   if (built_ == 0) {
     for (const auto& [kernels, reason] : gaps())
-      text += "plainfault: " + gap_text(kernels, reason) + '\n';
+      text += "plainfault: " + record::gap_text({kernels, reason}) + '\n';
     return text;
   }
   format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
             {built_ - unchecked_, count_text(built_, "OpenCL program")});
   for (const auto& [kernels, reason] : gaps()) {
-    memory::start_line(text, "left out");
-    text += gap_text(kernels, reason);
+    text::start_line(text, "left out");
+    text += record::gap_text({kernels, reason});
   }
   if (built_ != unchecked_ || !faults_.empty() || !suppressed_.empty()) write_findings(text);
   return text + '\n';

@@ -1,7 +1,10 @@
 #include "watch/collector/events_left.hpp"
 
-#include "memory/largest.hpp"
-#include "memory/phrases.hpp"
+#include <plainfault/core/format.hpp>
+
+#include "memory/containers/largest.hpp"
+#include "text/counts.hpp"
+#include "text/rows.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
@@ -18,15 +21,14 @@ std::string EventsLeft::summary(const Code& code) const {
   if (total_ == 0) return {};
   std::string text;
   format_to(text, "plainfault: {} never released; some drivers keep an event's buffers",
-            {memory::count_text(total_, "OpenCL event")});
+            {text::count_text(total_, "OpenCL event")});
   memory::Largest<const decltype(by_place_)::value_type*, 3> largest;
   for (const auto& each : by_place_) largest.offer(&each, each.second);
   for (const auto* each : largest) {
     const auto& [call, stack] = each->first;
-    memory::start_line(text, "");
-    format_to(
-        text, "{} from {}, in {}",
-        {memory::number_text(each->second), call, frame_text(caller_of(code, stack).frame())});
+    text::start_line(text, "");
+    format_to(text, "{} from {}, in {}",
+              {text::number_text(each->second), call, frame_text(caller_of(code, stack).frame())});
   }
   return text + '\n';
 }

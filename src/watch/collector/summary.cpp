@@ -6,16 +6,16 @@
 #include <algorithm>
 #include <cstring>
 
-#include "memory/callers.hpp"
-#include "memory/largest.hpp"
-#include "memory/phrases.hpp"
+#include "memory/containers/largest.hpp"
+#include "memory/diagnosis/callers.hpp"
+#include "memory/diagnosis/phrases.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
 namespace {
 
-using memory::count_text;
-using memory::start_line;
+using text::count_text;
+using text::start_line;
 using Site = MemorySnapshot::Site;
 
 std::string either(const RunOptions& options, const char* format) {

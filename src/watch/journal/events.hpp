@@ -188,6 +188,7 @@ struct BadAccess {
   std::uint8_t count_is_exact = 1;
   std::array<std::uint64_t, 3> thread{};
   std::uint8_t thread_is_first = 1;
+  std::uint32_t first_thread_index = 0;
   std::uint64_t launch = 0;
   std::uint64_t last_launch = 0;  ///< Above `launch` if several were counted together.
   /// These are empty if they are not known, and in a process's repeats of a key.
@@ -195,7 +196,7 @@ struct BadAccess {
   Stack allocated;
   PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
                   bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
-                  launch, last_launch, launched, allocated)
+                  first_thread_index, launch, last_launch, launched, allocated)
 };
 
 /// As the process exits: events from one call and place that the program never released.
