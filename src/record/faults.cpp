@@ -30,10 +30,15 @@ void write_access(std::string& out, const RecordedFault& fault, const AccessBoun
   }
   // What is not a name is a description, such as "a string literal".
   const char* quote = fault.buffer.find(' ') == std::string::npos ? "\"" : "";
-  format_to(out, " is out of bounds for {}{}{} with {}",
-            {quote, fault.buffer, quote, count_text(at.size, "element")});
-  if (const std::uint64_t rest = at.buffer_bytes - at.size * at.element_bytes; rest != 0) {
-    format_to(out, " of {} bytes, and {} over", {at.element_bytes, count_text(rest, "byte")});
+  format_to(out, " is out of bounds for {}{}{}", {quote, fault.buffer, quote});
+  const auto bytes = count_text(at.buffer_bytes, "byte");
+  if (at.buffer_bytes == at.size * at.element_bytes) {
+    format_to(out, " with {}", {count_text(at.size, "element")});
+  } else if (at.size == 0) {
+    format_to(out, ", which has {}, and one element needs {}", {bytes, at.element_bytes});
+  } else {
+    format_to(out, ", which has {}: room for {} of {} bytes",
+              {bytes, count_text(at.size, "element"), at.element_bytes});
   }
 }
 

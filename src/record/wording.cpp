@@ -19,7 +19,7 @@ constexpr std::size_t max_sites = 10;
 
 memory::Callers::Frames frames_of(const Site& site) {
   memory::Callers::Frames frames;
-  for (const Frame& frame : site.stack) frames.push_back(frame_text(frame));
+  for (const Frame& frame : site.stack) frames.emplace_back(frame);
   // The first frame is often the line that the site already names.
   if (!frames.empty() && !site.file.empty() && site.stack[0].line == site.line) {
     frames.erase(frames.begin());
@@ -195,15 +195,19 @@ std::string to_string(const RecordedLedger& ledger) {
 }
 
 std::string to_string(const Record& record) {
-  std::string out = record.faults.empty() ? "no faults" : "";
+  const Record::Programs& programs = record.programs;
+  const bool has_gap = programs.unchecked != 0 || !programs.reasons.empty();
+  std::string out = !record.faults.empty() ? ""
+                    : has_gap              ? "no faults in what was checked"
+                                           : "no faults";
   const auto add = [&](const std::string& paragraph) {
     out += (out.empty() ? "" : "\n\n") + paragraph;
   };
   for (const RecordedFault& fault : record.faults) add(to_string(fault));
-  if (record.programs.checked != 0 || record.programs.unchecked != 0) {
-    add("kernel programs: " + std::to_string(record.programs.checked) + " checked, " +
-        std::to_string(record.programs.unchecked) + " unchecked");
-    if (!record.programs.reasons.empty()) out += '\n' + text::escape_lines(record.programs.reasons);
+  if (programs.checked != 0 || has_gap) {
+    add("kernel programs: " + std::to_string(programs.checked) + " checked, " +
+        std::to_string(programs.unchecked) + " unchecked");
+    if (!programs.reasons.empty()) out += '\n' + text::escape_lines(programs.reasons);
   }
   for (const RecordedLedger& ledger : record.ledgers) add(to_string(ledger));
   return out;

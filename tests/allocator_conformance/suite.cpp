@@ -110,7 +110,7 @@ TEST_F(AllocatorConformance, BudgetNamesTheHoldersAndRecovers) {
   EXPECT_EQ(failure(Request::buffer({"x", DType::float32, {8, 65536}}, here)).message.view(),
             "cannot allocate \"x\" float32(8, 65536): it needs 2.0 MiB, and the budget of 8.0 MiB "
             "has 1.0 MiB left\n"
-            "  short    by 1.0 MiB\n"
+            "  short    by 1.0 MiB, for this request alone\n"
             "  fits     with axis 0 <= 4, or with axis 1 <= 32768\n"
             "  at       model.cpp:7\n"
             "  device   pretending to be \"small\"\n"

@@ -60,7 +60,7 @@ TEST(HostileText, IsEscapedInAnAllocationErrorAndABadFree) {
   EXPECT_EQ(marked(AllocationError(ledger.failed(request, code)).what()),
             "cannot allocate \"<>\" int8(2, 3): it needs 6 bytes, and other allocations leave 1 "
             "byte of 100 bytes\n"
-            "  short    by 5 bytes\n"
+            "  short    by 5 bytes, for this request alone\n"
             "  at       <>:7, in \"<>\"\n"
             "  device   pretending to be \"<>\"\n"
             "  driver   <> gave <> (-4)\n"

@@ -19,7 +19,7 @@ SHARED_BY_APIS = [
 ]
 OUTSIDE_PROCESS = [*VENDORED, "record", "page", "watch/journal"]
 
-# What each part may use, besides itself. A file is in the longest of these that its path begins with.
+# What each part may use, besides itself. A file is in the longest that its path begins with.
 USES = {
     **{name: LIBRARY[:index] for index, name in enumerate(LIBRARY[:-1])},
     **{f"backend/{api}": VENDORED for api in ("cpu", "cuda", "metal", "opencl", "vulkan")},

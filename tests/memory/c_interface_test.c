@@ -54,7 +54,7 @@ static void diagnoses_with_no_ledger(void) {
   expect_message(&diagnosis,
                  "cannot allocate \"graph\": it needs 31.3 KiB, and other allocations leave 8000 "
                  "bytes of 97.7 KiB\n"
-                 "  short    by 23.4 KiB\n"
+                 "  short    by 23.4 KiB, for this request alone\n"
                  "  plan     peaks at step 1, with 31.3 KiB live in 1 of 1 tensor\n"
                  "           \"fc\" float16(1, 16000, 1, 1) 31.3 KiB at offset 0, steps 1 to 2\n"
                  "  in use   89.8 KiB of 97.7 KiB\n"
@@ -79,7 +79,7 @@ static void keeps_a_ledger(void) {
   expect_message(
       &diagnosis,
       "cannot allocate \"x\": it needs 60 bytes, and the budget of 100 bytes has 40 bytes left\n"
-      "  short    by 20 bytes\n"
+      "  short    by 20 bytes, for this request alone\n"
       "  at       net.c:3\n"
       "  in use   60 bytes, with a budget of 100 bytes\n"
       "  holders  \"x\" 60 bytes in 1 allocation, at net.c:3, in \"encoder\"");

@@ -73,7 +73,7 @@ TEST(Callback, IsToldAllThatMustGoWhenTheBudgetIsAlreadyPassed) {
   EXPECT_EQ(told, 51 * mib);
   EXPECT_EQ(ledger.snapshot().faults.at(0).message,
             "cannot allocate \"x\": it needs 1.0 MiB, and the budget of 50.0 MiB has 0 bytes left\n"
-            "  short    by 51.0 MiB\n"
+            "  short    by 51.0 MiB, for this request alone\n"
             "  at       model.cpp:7\n"
             "  in use   100.0 MiB, with a budget of 50.0 MiB\n"
             "  holders  \"x\" 100.0 MiB in 1 allocation, at model.cpp:7");

@@ -129,7 +129,7 @@ TEST(Verdict, GrowingNeedsAShortageAndLastingGrowthThatMatters) {
   EXPECT_EQ(diagnosis(8 * mib, {200, 800 * mib, 200}).message.view(),
             "cannot allocate \"x\": it needs 8.0 MiB, and \"loss\" has grown by 4.0 MiB a step for "
             "200 steps, at train.py:9\n"
-            "  short    by 4.0 MiB\n"
+            "  short    by 4.0 MiB, for this request alone\n"
             "  in use   1020.0 MiB of 1.0 GiB\n"
             "  holders  \"loss\" 820.0 MiB in 205 allocations, at train.py:9\n"
             "           \"w\" 200.0 MiB in 1 allocation");
@@ -158,7 +158,7 @@ TEST(Verdict, HeldElsewhereNeedsOthersToHoldMoreThanTheLedger) {
             "device is held elsewhere\n"
             "  because  another process, or an allocator that this ledger does not see, has that "
             "memory\n"
-            "  short    by 1.0 GiB\n"
+            "  short    by 1.0 GiB, for this request alone\n"
             "  in use   1.0 GiB of 24.0 GiB\n"
             "  holders  \"w\" 1.0 GiB in 1 allocation");
   EXPECT_EQ(diagnose(bytes(2 * gib), total_of(24 * gib), held_by({{"w", 12 * gib}}, gib)).verdict,
@@ -173,7 +173,7 @@ TEST(Verdict, FullListsTheLargestHoldersAndSumsTheRest) {
   EXPECT_EQ(diagnose(bytes(4 * mib), total_of(32 * mib), held_by(holders, 3 * mib)).message.view(),
             "cannot allocate \"x\": it needs 4.0 MiB, and other allocations leave 3.0 MiB of 32.0 "
             "MiB\n"
-            "  short    by 1.0 MiB\n"
+            "  short    by 1.0 MiB, for this request alone\n"
             "  in use   28.0 MiB of 32.0 MiB; 1.0 MiB more is held elsewhere\n"
             "  holders  \"b\" 7.0 MiB in 1 allocation\n"
             "           \"d\" 6.0 MiB in 3 allocations\n"

@@ -49,7 +49,7 @@ int main() {
                error.what(),
                "cannot allocate \"staging\": it needs 100.0 MiB, and other allocations leave "
                "24.0 MiB of 1.0 GiB\n"
-               "  short    by 76.0 MiB\n"
+               "  short    by 76.0 MiB, for this request alone\n"
                "  at       model.cpp:7\n"
                "  driver   the upstream resource gave std::bad_alloc\n"
                "  in use   1000.0 MiB of 1.0 GiB\n"

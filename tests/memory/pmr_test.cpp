@@ -21,7 +21,7 @@ TEST(Pmr, ContainersReportToTheLedgerAndFailAsBadAlloc) {
       EXPECT_STREQ(error.what(),
                    "cannot allocate \"staging\": it needs 512.0 KiB, and the budget of 1.0 MiB has "
                    "256.0 KiB left\n"
-                   "  short    by 256.0 KiB\n"
+                   "  short    by 256.0 KiB, for this request alone\n"
                    "  at       model.cpp:7, in \"upload\"\n"
                    "  in use   768.0 KiB, with a budget of 1.0 MiB\n"
                    "  holders  \"staging\" 768.0 KiB in 1 allocation, at model.cpp:7");

@@ -153,7 +153,7 @@ TEST(RealAllocation, FirstLaunchFailsForMemory) {
   EXPECT_EQ(diagnosis.message.view(),
             "cannot allocate memory for launch \"fft2\": it needs 3.0 GiB, and other allocations "
             "leave 2.0 GiB of 4.0 GiB\n"
-            "  short    by 1.0 GiB\n"
+            "  short    by 1.0 GiB, for this request alone\n"
             "  because  the driver takes memory for a buffer at its first use\n"
             "  new      \"b\" complex64(16384, 16384) 2.0 GiB, at fft.cpp:21\n"
             "           \"a\" float32(16384, 16384) 1.0 GiB, at fft.cpp:20\n"

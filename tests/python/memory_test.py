@@ -44,7 +44,7 @@ def test_failure_names_the_tensor_the_operation_and_the_holders():
     assert str(raised.value) == (
         'cannot allocate "y" float32(1024, 1024): '
         "it needs 4.0 MiB, and other allocations leave 2.0 MiB of 10.0 MiB\n"
-        "  short    by 2.0 MiB\n"
+        "  short    by 2.0 MiB, for this request alone\n"
         "  fits     with axis 0 <= 512, or with axis 1 <= 512\n"
         "  from     add of x float32(1024, 1)\n"
         '  at       model.py:9, in "decoder"\n'

@@ -247,7 +247,7 @@ def test_failed_allocation_names_the_python_lines(queue, allocator):
     assert str(raised.value) == (
         "cannot allocate float32(1024, 1024): "
         "it needs 4.0 MiB, and the budget of 10.0 MiB has 2.0 MiB left\n"
-        "  short    by 2.0 MiB\n"
+        "  short    by 2.0 MiB, for this request alone\n"
         "  fits     with axis 0 <= 512, or with axis 1 <= 512\n"
         f"  at       {__file__}:{second}\n"
         f"  in use   8.0 MiB of {total}, with a budget of 10.0 MiB\n"

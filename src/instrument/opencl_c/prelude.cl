@@ -86,7 +86,7 @@ typedef struct {
 } pfb_kept;
 
 // With PFB_PENDING above 0, a work-item keeps its faults and reports them as it ends, so that a
-// check has no loop. A site has the entry of its number, modulo PFB_PENDING.
+// check has no loop. A site has two entries, for two objects, by its number modulo their count.
 typedef struct {
   pf_site site;
   ulong offset, bytes, size;
@@ -138,14 +138,16 @@ PF_DETAIL_FUNCTION void pfb_report_here(pfb_context context, pf_site site, ulong
 #if PFB_PENDING
 PF_DETAIL_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset, ulong bytes,
                                  ulong size) {
-  __private pfb_pending* entry = context->pending + (uint)site % PFB_PENDING;
+  // If the loops have used up their turns, the report is cut short. This then shows that it was.
+  pf_store(context->words, PF_STATUS_FAILED, 1u);
+  __private pfb_pending* entry = context->pending + 2 * (uint)site % PFB_PENDING;
+  if (entry->count != 0 && entry->site != site) ++entry;
   if (entry->count == 0) {
     const pfb_pending first = {site, offset, bytes, size, 1};
     *entry = first;
   } else if (entry->site == site) {
     entry->count = min(entry->count, PF_COUNT_CAP) + 1;
   } else {
-    pf_store(context->words, PF_STATUS_FAILED, 1u);
     pf_raises(context->words, PF_STATUS_DROPPED, 1u);
   }
 }

@@ -64,7 +64,7 @@ std::string Writer::program() {
 }
 
 std::size_t Writer::pending() const {
-  return avoid_.no_loops ? std::min<std::size_t>(result_.sites.size(), 64) : 0;
+  return avoid_.no_loops ? 2 * std::min<std::size_t>(result_.sites.size(), 48) : 0;
 }
 
 void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edit>& edits) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plainfault/memory/stack.hpp>
+
 #include <algorithm>
 #include <set>
 #include <string>
@@ -11,8 +13,16 @@ namespace plainfault::memory {
 /// innermost frame everywhere, so this adds the frames at which the stack parts from its rivals'.
 class Callers {
  public:
-  /// The text of each frame, innermost first.
-  using Frames = std::vector<std::string>;
+  struct Call {
+    explicit Call(const Frame& frame) : function(frame.function), text(frame_text(frame)) {}
+    bool operator==(const Call& other) const { return text == other.text; }
+
+    std::string function;
+    std::string text;
+  };
+
+  /// Innermost first.
+  using Frames = std::vector<Call>;
 
   explicit Callers(const Frames& own) : own_(own) {}
 
@@ -32,15 +42,23 @@ class Callers {
     std::string out;
     for (std::size_t depth = 0; depth < own_.size(); ++depth) {
       if (depth != 0 && depth != nearest_ && depths_.count(depth) == 0) continue;
-      out.append(depth == 0 ? "" : " under ").append(own_[depth]);
+      out.append(depth == 0 ? "" : " under ").append(own_[depth].text);
     }
     return out;
   }
 
  private:
-  /// 0 if no frame need be added, or none would help.
+  /// 0 if no frame need be added, or none would help. Two places in one helper say less than the
+  /// two functions that called it.
   [[nodiscard]] std::size_t parting(const Frames& rival) const {
-    const auto at = std::mismatch(own_.begin(), own_.end(), rival.begin(), rival.end()).first;
+    auto [at, theirs] = std::mismatch(own_.begin(), own_.end(), rival.begin(), rival.end());
+    const auto further =
+        std::mismatch(at, own_.end(), theirs, rival.end(), [](const Call& a, const Call& b) {
+          return a.function == b.function && !a.function.empty();
+        });
+    if (further.first != own_.end() && further.second != rival.end() &&
+        !further.first->function.empty())
+      at = further.first;
     return at == own_.end() ? 0 : static_cast<std::size_t>(at - own_.begin());
   }
 

@@ -160,7 +160,8 @@ void write_shortage(const Sink& out, const Failure& failure, const Finding& find
   }
   start_line(out, "short");
   format_to(out, "by {}", {bytes_text(finding.shortfall)});
-  if (finding.limit != 0 && wanted > finding.limit) format_to(out, "; {}", {no_help});
+  if (finding.limit != 0 && wanted > finding.limit) return format_to(out, "; {}", {no_help});
+  out.write(", for this request alone");
 }
 
 void write_cause(const Sink& out, const Failure& failure, const Finding& finding) {

@@ -56,12 +56,33 @@ void write_place(const Sink& out, SourceLocation where, std::string_view scope,
   }
 }
 
+/// Without its templates' arguments, which can run to thousands of letters.
+static FixedText<255> short_name(std::string_view function) {
+  FixedText<255> name;
+  int depth = 0;
+  for (std::size_t at = 0; at < function.size(); ++at) {
+    const std::string_view before = function.substr(0, at);
+    const bool follows_name =
+        at != 0 &&
+        (std::isalnum(static_cast<unsigned char>(before.back())) != 0 || before.back() == '_') &&
+        (at < 8 || before.substr(at - 8) != "operator");
+    if (function[at] == '<' && (depth != 0 || follows_name)) {
+      if (depth++ == 0) name.append("<...>", 5);
+    } else if (depth == 0) {
+      name.append(&function[at], 1);
+    } else if (function[at] == '>') {
+      --depth;
+    }
+  }
+  return name;
+}
+
 void write_frame(const Sink& out, const Frame& frame) {
   const auto base_name = [](std::string_view path) {
     return path.substr(path.find_last_of("/\\") + 1);
   };
   const bool named = !frame.function.empty();
-  write_cut(out, frame.function);
+  write_cut(out, short_name(frame.function).view());
   if (named && frame.file.empty() && frame.module.empty()) return;
   if (named) out.write(" (");
   if (!frame.file.empty()) {

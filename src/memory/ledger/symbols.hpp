@@ -33,7 +33,7 @@ class Symbols {
     detail::attempt([&] {
       for (const Frame& frame : frames(stack)) {
         if (frame.line == given.line && same_file(frame.file, given.file)) continue;
-        found.push_back(frame_text(frame));
+        found.emplace_back(frame);
       }
     });
     return found;
@@ -42,7 +42,7 @@ class Symbols {
   /// The innermost of those.
   std::string_view caller(ListView<std::uint64_t> stack, SourceLocation given) {
     const Callers::Frames all = texts(stack, given);
-    return all.empty() ? "" : keep([&] { return all[0]; });
+    return all.empty() ? "" : keep([&] { return all[0].text; });
   }
 
   /// The text that `make()` gives.

@@ -71,10 +71,11 @@ function drawFaults() {
   const cards = html('div');
   moreFaults = inSteps(cards, faultGroups, 20, faultCard);
   const programs = `${countText(checked, 'kernel program')} checked, ${unchecked} unchecked`;
+  const none = unchecked > 0 || reasons ? 'No faults in what was checked' : 'No faults';
   fill(
       byId('faults'),
       heading(
-          faultGroups.length > 0 ? countText(faultGroups.length, 'fault') : 'No faults',
+          faultGroups.length > 0 ? countText(faultGroups.length, 'fault') : none,
           checked + unchecked > 0 && html(unchecked > 0 ? 'span.warning' : 'span.quiet', programs),
           ),
       cards,

@@ -53,9 +53,12 @@ struct Line {
 memory::Callers::Frames frames_of(const Site& site, const Code& code) {
   const Caller caller = caller_of(code, Code::places_of(site.stack));
   if (caller.innermost.offset == 0) return {};
-  memory::Callers::Frames frames = {frame_text(caller.innermost)};
-  if (caller.with_source) frames[0] += " under " + frame_text(*caller.with_source);
-  for (const Frame& frame : caller.outer) frames.push_back(frame_text(frame));
+  memory::Callers::Frames frames = {memory::Callers::Call(caller.innermost)};
+  if (caller.with_source) {
+    frames[0].function = caller.with_source->function;
+    frames[0].text += " under " + frame_text(*caller.with_source);
+  }
+  for (const Frame& frame : caller.outer) frames.emplace_back(frame);
   return frames;
 }
 

@@ -75,7 +75,7 @@ TEST_F(MetalDouble, CommandBufferThatRunsOutOfMemoryGetsTheLedgersVerdict) {
   EXPECT_EQ(refusal<AllocationError>([&] { stream.synchronize(); }),
             "cannot allocate memory for command buffer \"decode\": it needs 300.0 MiB, and other "
             "allocations leave 124.0 MiB of 1.0 GiB\n"
-            "  short    by 176.0 MiB\n"
+            "  short    by 176.0 MiB, for this request alone\n"
             "  because  the driver takes memory for a buffer at its first use\n"
             "  new      \"scores\" 300.0 MiB, at model.mm:7; first used by launch \"attention\", "
             "at model.mm:7\n"
@@ -218,7 +218,7 @@ TEST_F(MetalDouble, MemoryThatOtherCodeHoldsIsBlamed) {
       "cannot allocate \"x\": it needs 100.0 MiB, and only 24.0 MiB is free: 1000.0 MiB of the "
       "device is held elsewhere\n"
       "  because  another process, or an allocator that this ledger does not see, has that memory\n"
-      "  short    by 76.0 MiB\n"
+      "  short    by 76.0 MiB, for this request alone\n"
       "  at       model.mm:7\n"
       "  driver   newBufferWithLength gave nil\n"
       "  in use   0 bytes of 1.0 GiB");

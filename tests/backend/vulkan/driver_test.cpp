@@ -46,7 +46,7 @@ TEST_F(VulkanDriver, BudgetExtensionShowsThatOthersHoldTheMemory) {
           " of the device is held elsewhere\n"
           "  because  another process, or an allocator that this ledger does not "
           "see, has that memory\n"
-          "  short    by 24.0 MiB\n"
+          "  short    by 24.0 MiB, for this request alone\n"
           "  at       model.cpp:7\n"
           "  device   pretending to be \"small\"\n"
           "  driver   vkAllocateMemory gave VK_ERROR_OUT_OF_DEVICE_MEMORY (-2)\n"

@@ -219,7 +219,7 @@ def test_limit_is_exact_and_the_next_call_works():
     assert caught.value.diagnosis.verdict == plainfault.Verdict.budget
     assert text(caught.value) == (
         """cannot allocate uint8(1): it needs 1 byte, and the budget of 1000 bytes has 0 bytes left
-  short    by 1 byte
+  short    by 1 byte, for this request alone
   from     empty
   at       <block>
   in use   1000 bytes, with a budget of 1000 bytes

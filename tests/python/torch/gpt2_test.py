@@ -142,7 +142,7 @@ def test_loss_kept_alive_on_each_step(model):
     assert error.diagnosis.verdict == Verdict.growing
     assert text(error) == (
         """cannot allocate float32(32, 50257): it needs 6.1 MiB, and "losses" has grown by 6.7 MiB a step for 9 steps
-  short    by 5.8 MiB
+  short    by 5.8 MiB, for this request alone
   fits     with axis 0 <= 1, or with axis 1 <= 2653
   from     cross_entropy_loss of input float32(32, 50257) and target int64(32)
   at       loss_utils.py:N, in "GPT2LMHeadModel"

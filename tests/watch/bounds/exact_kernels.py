@@ -98,7 +98,10 @@ class Program:
         around = f"{BARRIER} {{}} {BARRIER}" if barriers else "{}"
         row = f"{array.name}[{array.own}]"
         if array.element == "float" and not array.is_volatile and self.chance.random() < 0.3:
-            calls = [f"vstore2((float2)(x, x * 0.4f), 0, {row});", f"x += modf(x, {row} + {column});"]
+            calls = [
+                f"vstore2((float2)(x, x * 0.4f), 0, {row});",
+                f"x += modf(x, {row} + {column});",
+            ]
             return around.format(self.chance.choice(calls))
         if self.chance.random() < 0.5:
             return around.format(self.store(array, f"{row}[{column}]"))

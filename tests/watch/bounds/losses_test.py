@@ -51,7 +51,7 @@ class Losses(BoundsTest):
         self.assertEqual(found, [("k", "a"), ("peek", "b")])
 
     def test_a_fault_after_a_very_long_loop_never_looks_clean(self):
-        source = "kernel void k(global int* a, int n) { for (int i = 0; i < n; ++i) a[0] += a[1]; a[9] = 1; }"
+        source = "kernel void k(global int* a, int n) { while (n--) a[0] += a[1]; a[9] = 1; }"
         script = f"launch(kernel(build({source!r})), [buffer([0, 1], 'i'), 65530], [1]); finish()"
         self.assertEqual(self.checked(script, "--strict").returncode, 1)
 
@@ -165,6 +165,7 @@ cl.finish()
             reason, self.plain([os.environ["PLAINFAULT"], "report", "record.json"]).stdout
         )
         strict = self.execute(os.environ["PLAINFAULT"], "report", "record.json", "--strict")
+        self.assertEqual(strict.stdout.splitlines()[0], "no faults in what was checked")
         self.assertEqual(strict.returncode, 1)
         self.assertEqual(self.checked(UNCHECKABLE, "--strict", "--fault-status", "7").returncode, 7)
 

@@ -105,12 +105,21 @@ class Reports(BoundsTest):
                 'write at index 4 is out of bounds for "a" with 4 elements',
                 'write at index 1099511627776 is out of bounds for "a" with 4 elements',
                 *(
-                    f'{access} at index 3 is out of bounds for "shared" with 3 elements of 4 bytes,'
-                    " and 2 bytes over"
+                    f'{access} at index 3 is out of bounds for "shared", which has 14 bytes: room'
+                    " for 3 elements of 4 bytes"
                     for access in ("read", "write")
                 ),
             ],
         )
+
+    def test_a_buffer_that_is_smaller_than_one_element_gives_both_sizes(self):
+        result = self.checked("""
+            source = "typedef struct { int n[10]; } T; kernel void k(global T* t) { t->n[9] = 1; }"
+            launch(kernel(build(source)), [buffer([0] * 8)], [1]); finish()
+        """)
+        sizes = "which has 32 bytes, and one element needs 40"
+        said = f'write at index 0 is out of bounds for "t", {sizes}'
+        self.assertEqual(messages(result), [said])
 
     def test_the_report_comes_at_whichever_wait_is_next(self):
         waits = [

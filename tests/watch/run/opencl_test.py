@@ -27,7 +27,7 @@ class OpenCL(RunTest):
             """\
 before
 plainfault: error: cannot allocate a buffer: it needs 2.0 MiB, and the budget of 4.0 MiB has 1.0 MiB left
-  short    by 1.0 MiB
+  short    by 1.0 MiB, for this request alone
   driver   clCreateBuffer gave CL_MEM_OBJECT_ALLOCATION_FAILURE (-4)
   in use   3.0 MiB of TOTAL, with a budget of 4.0 MiB
   holders  2.0 MiB in 1 allocation, from make_buffer (<buffer>)

@@ -27,7 +27,7 @@ class Vulkan(RunTest):
             result.stderr,
             """\
 plainfault: error: cannot allocate "cache": it needs 2.0 MiB, and the budget of 4.0 MiB has 1.0 MiB left
-  short    by 1.0 MiB
+  short    by 1.0 MiB, for this request alone
   driver   vkAllocateMemory gave VK_ERROR_OUT_OF_DEVICE_MEMORY (-2)
   in use   3.0 MiB of TOTAL, with a budget of 4.0 MiB
   holders  "weights" 2.0 MiB in 1 allocation, from allocate (<allocate>)

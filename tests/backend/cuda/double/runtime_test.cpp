@@ -168,7 +168,7 @@ TEST_F(CudaRuntime, FullDeviceNamesItsHolders) {
             }),
             "cannot allocate \"x\" float16(64, 1048576): it needs 128.0 MiB, and other allocations "
             "leave 60.0 MiB of 1.0 GiB\n"
-            "  short    by 68.0 MiB\n"
+            "  short    by 68.0 MiB, for this request alone\n"
             "  fits     with axis 0 <= 30, or with axis 1 <= 491520\n"
             "  at       model.cpp:7\n"
             "  driver   cudaMalloc gave cudaErrorMemoryAllocation (2)\n"

@@ -140,11 +140,40 @@ std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched laun
   return taken;
 }
 
-bool has_ended(const Channel& channel) {
-  return std::all_of(channel.events.rbegin(), channel.events.rend(), [](const auto& event) {
-    return ask<cl_int>(cl.clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <=
-           CL_COMPLETE;
-  });
+bool is_complete(const Owned<cl_event>& event) {
+  return ask<cl_int>(cl.clGetEventInfo, event.get(), CL_EVENT_COMMAND_EXECUTION_STATUS) <=
+         CL_COMPLETE;
+}
+
+// Moves the channels whose launches have ended. Mesa may mark an event complete, or return from a
+// wait, a moment before it marks those that came earlier. So what must have ended is waited for.
+void take_ended(std::list<Channel>& unended, std::list<Channel>& ended, const Drain& drained,
+                const Pool* drained_pool) {
+  std::vector<const Pool*> caught_up;
+  int patience = 5000;
+  for (auto after = unended.end(); after != unended.begin();) {
+    const auto channel = std::prev(after);
+    const Pool* pool = channel->pool.get();
+    const auto& events = channel->events;
+    bool is_due = std::count(caught_up.begin(), caught_up.end(), pool) != 0;
+    if (!is_due && pool->in_order && !events.empty() && is_complete(events.back())) {
+      caught_up.push_back(pool);
+      is_due = true;
+    }
+    is_due |= pool == drained_pool && channel->latest <= drained.launches &&
+              (drained.in_any_order || pool->in_order);
+    const auto has_ended = [&] { return std::all_of(events.rbegin(), events.rend(), is_complete); };
+    bool is_over = has_ended();
+    for (; is_due && !is_over && patience != 0; --patience) {
+      std::this_thread::sleep_for(std::chrono::microseconds(200));
+      is_over = has_ended();
+    }
+    if (is_over) {
+      ended.splice(ended.begin(), unended, channel);
+    } else {
+      --after;
+    }
+  }
 }
 
 void read(Channel& channel) {
@@ -166,19 +195,7 @@ void collect(Channels& all, const Drain& drained) {
     const auto queue = all.queues.find(drained.queue);
     if (queue != all.queues.end()) empty = queue->second.pool.get();
   }
-  int patience = 5000;
-  for (auto next = unended.begin(); next != unended.end();) {
-    const auto channel = next++;
-    const bool waited_for = channel->pool.get() == empty && channel->latest <= drained.launches &&
-                            (drained.in_any_order || channel->pool->in_order);
-    // Only the events are believed, since Mesa's clFinish may also return too soon.
-    bool is_over = has_ended(*channel);
-    for (; waited_for && !is_over && patience != 0; --patience) {
-      std::this_thread::sleep_for(std::chrono::microseconds(200));
-      is_over = has_ended(*channel);
-    }
-    if (is_over) ended.splice(ended.end(), unended, channel);
-  }
+  take_ended(unended, ended, drained, empty);
   {
     const std::lock_guard lock(all.mutex);
     all.running.splice(all.running.begin(), unended);
