@@ -45,7 +45,7 @@ endif()
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
   return()
 endif()
-fuzz_target(suppressions LIBRARIES plainfault::check
+fuzz_target(suppressions LIBRARIES plainfault::plainfault
             SOURCES "${PROJECT_SOURCE_DIR}/src/watch/collector/suppressions.cpp")
 if(TARGET plainfault_decode)
   fuzz_target(tokens LIBRARIES plainfault_decode plainfault::check)
