@@ -55,6 +55,7 @@ class Losses(BoundsTest):
         script = f"launch(kernel(build({source!r})), [buffer([0, 1], 'i'), 65530], [1]); finish()"
         self.assertEqual(self.checked(script, "--strict").returncode, 1)
 
+    @unittest.skipIf(DRIVER == "rusticl", "Rusticl 22 runs a launch that is waited for out of turn")
     def test_a_launch_that_is_held_back_does_not_hold_back_the_reports_before_it(self):
         script = """
 first = make("CreateUserEvent", context)

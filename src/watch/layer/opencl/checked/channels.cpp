@@ -150,7 +150,7 @@ bool is_complete(const Owned<cl_event>& event) {
 void take_ended(std::list<Channel>& unended, std::list<Channel>& ended, const Drain& drained,
                 const Pool* drained_pool) {
   std::vector<const Pool*> caught_up;
-  int patience = 5000;
+  int patience = 1000;
   for (auto after = unended.end(); after != unended.begin();) {
     const auto channel = std::prev(after);
     const Pool* pool = channel->pool.get();
