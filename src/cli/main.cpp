@@ -86,8 +86,7 @@ int main(int argc, char** argv) {
   try {
     return plainfault::cli::run(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "plainfault: %s\n",
-                 plainfault::text::escape_lines(error.what()).c_str());
+    std::fprintf(stderr, "plainfault: %s\n", plainfault::text::escape_lines(error.what()).c_str());
     return plainfault::cli::error_status;
   }
 }
