@@ -42,6 +42,7 @@ struct Mirror : std::false_type {};
 
 PF_MIRROR(Amount, "Amount");
 PF_MIRROR(AccessBounds, "AccessBounds");
+PF_MIRROR(BadElements, "BadElements");
 PF_MIRROR(DeviceFailure, "DeviceFailure");
 PF_MIRROR(DeviceProfile, "DeviceProfile");
 PF_MIRROR(Diagnosis, "Diagnosis");

@@ -42,6 +42,17 @@ class AccessBounds:
 
 
 @dataclass
+class BadElements:
+    """The elements of a tensor that an operator of PyTorch's could not take."""
+
+    operand: str = ""
+    size: int | None = None
+    """What they must fit, such as an axis or the classes."""
+    positions: list[list[int]] = field(default_factory=list)
+    """One for each of the check's `values`."""
+
+
+@dataclass
 class RecordedFault:
     """A failure of any kind. What does not apply is empty."""
 
@@ -76,6 +87,8 @@ class RecordedFault:
     dropped: int | None = None
     dropped_is_exact: bool | None = None
     skipped: bool | None = None
+    elements: BadElements | None = None
+    count_is_exact: bool | None = None
 
     def __str__(self) -> str:
         _require_records()
@@ -119,7 +132,14 @@ class Record:
         """`process` tells processes and machines apart, as in "node3:4711"."""
         _require_records()
         if isinstance(part, FaultReport):
-            self.faults += _core.record_of_report(part, process).faults
+            added = _core.record_of_report(part, process).faults
+            checks = (fault for fault in added if fault.kind == "check")
+            for fault, given in zip(checks, part.faults):
+                known = vars(given)
+                if "positions" in known:
+                    positions = [list(position) for position in known["positions"]]
+                    fault.elements = BadElements(known["operand"], known["size"], positions)
+            self.faults += added
         elif isinstance(part, MemorySnapshot):
             self.merge(_core.record_of_snapshot(part, process))
         else:

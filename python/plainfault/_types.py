@@ -16,6 +16,7 @@ from ._memory import (
 )
 from ._record import (
     AccessBounds,
+    BadElements,
     FileError,
     Record,
     RecordedFault,
@@ -33,6 +34,7 @@ __all__ = [
     "AllocationError",
     "Amount",
     "ArgumentError",
+    "BadElements",
     "DeviceFailure",
     "DeviceProfile",
     "Diagnosis",

@@ -51,6 +51,7 @@ RecordedFault fault_of(const Fault& check) {
   write_escaped(report, check.message);
   set_text(fault, report + detail::evidence_text(check));
   fault.count = check.count;
+  fault.count_is_exact = check.count_is_exact;
   fault.launch = check.launch.label;
   fault.file = check.file;
   fault.function = check.function;
@@ -85,6 +86,12 @@ RecordedFault fault_of(const MemorySnapshot::Fault& given) {
   return fault;
 }
 
+std::string repeats_text(const RecordedFault& fault) {
+  std::string out = fault.count_is_exact.value_or(true) ? "" : "at least ";
+  return out +=
+         count_text(fault.count - (fault.check ? fault.check->count : 0), "more time").view();
+}
+
 void word_access(RecordedFault& fault) {
   if (!fault.check || !fault.bounds) return;
   const AccessBounds& access = *fault.bounds;
@@ -100,8 +107,7 @@ void word_access(RecordedFault& fault) {
   }
   if (fault.count > fault.check->count) {
     start_line(report, "again");
-    format_to(report, "{} in later launches",
-              {count_text(fault.count - fault.check->count, "more time")});
+    report += repeats_text(fault) + " in later launches";
   }
   set_text(fault, report);
   fault.check->message = fault.message;

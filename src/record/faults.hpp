@@ -18,4 +18,7 @@ std::string gap_text(const Record::Gap& gap);
 /// Adds it to both `gaps` and `reasons`.
 void add_gap(Record::Programs& programs, Record::Gap gap);
 
+/// How often it happened after its first launch, as "3 more times".
+[[nodiscard]] std::string repeats_text(const RecordedFault& fault);
+
 }  // namespace plainfault::record

@@ -60,12 +60,18 @@ void fields(Field&& field, AccessBounds& value) {
 }
 
 template <class Field>
+void fields(Field&& field, BadElements& value) {
+  PF_FIELD(operand), PF_FIELD(size), PF_FIELD(positions);
+}
+
+template <class Field>
 void fields(Field&& field, RecordedFault& value) {
   PF_FIELD(kind), PF_FIELD(message), PF_FIELD(details), PF_FIELD(count), PF_FIELD(process);
   PF_FIELD(launch), PF_FIELD(kernel), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
   PF_FIELD(access), PF_FIELD(buffer), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(ledger);
   PF_FIELD(seconds), PF_FIELD(check), PF_FIELD(bounds), PF_FIELD(source), PF_FIELD(evidence);
   PF_FIELD(device), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
+  PF_FIELD(elements), PF_FIELD(count_is_exact);
 }
 
 template <class Field>

@@ -3,6 +3,7 @@
 #include "fault/wording.hpp"
 #include "memory/saturate.hpp"
 #include "record/faults.hpp"
+#include "text/rows.hpp"
 
 namespace plainfault {
 
@@ -27,6 +28,10 @@ void Record::add(const FaultReport& report, const std::string& process) {
   if (report.damage != nullptr) add_for_channel(report.damage);
   for (const Fault& check : report.faults) {
     faults.emplace_back(record::fault_of(check)).skipped = report.skipped;
+  }
+  if (report.skipped && !report.faults.empty()) {
+    text::start_line(faults.back().details, "note");
+    faults.back().details += "later launches that open with PF_EARLIER_FAULT skipped their work";
   }
   if (report.dropped != 0) {
     RecordedFault& fault = add_for_channel(detail::dropped_text(report));

@@ -118,3 +118,9 @@ def test_diagnosis_has_its_evidence_under_the_latest_name():
     assert [(x.label, x.bytes, x.file, x.line) for x in evidence.holders] == [
         ("weights", 900, "a, b.py", 3)
     ]
+
+
+def test_a_record_says_that_work_was_skipped():
+    record = Record()
+    record.add(FaultReport([plainfault.Fault(message="bad")], skipped=True))
+    assert "later launches that open with PF_EARLIER_FAULT skipped their work" in str(record)

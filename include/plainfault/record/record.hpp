@@ -24,6 +24,13 @@ struct AccessBounds {
   std::optional<Frame> allocated_from;
 };
 
+/// The elements of a tensor that an operator of PyTorch's could not take.
+struct BadElements {
+  std::string operand;
+  std::optional<std::int64_t> size;  ///< What they must fit, such as an axis or the classes.
+  std::vector<std::vector<std::int64_t>> positions;  ///< One for each of the check's `values`.
+};
+
 /// A failure of any kind. What does not apply is empty.
 struct RecordedFault {
   std::string kind;     ///< Such as "check", "out_of_bounds", "device" or "allocation".
@@ -54,6 +61,8 @@ struct RecordedFault {
   std::optional<std::uint64_t> dropped;  ///< These three are as in FaultReport.
   std::optional<bool> dropped_is_exact;
   std::optional<bool> skipped;
+  std::optional<BadElements> elements;
+  std::optional<bool> count_is_exact;  ///< For a kernel's fault. False if it happened more often.
 };
 
 /// One ledger. Its faults are among the record's.

@@ -36,7 +36,9 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   }
   counts_are_exact_ &= access.count_is_exact != 0;
   if (const auto known = numbers_.find(access.key()); known != numbers_.end()) {
-    faults_[known->second].count += access.count;
+    RecordedFault& first = faults_[known->second];
+    first.count += access.count;
+    if (access.count_is_exact == 0) first.count_is_exact = false;
     return nullptr;
   }
   if (faults_.size() == most_kept) {
@@ -82,12 +84,10 @@ void Accesses::write_findings(std::string& text) const {
     format_to(text, "; {} suppressed", {count_text(suppressed_.size(), "site")});
   }
   for (const RecordedFault& fault : faults_) {
-    const std::uint64_t first_count = fault.check.value().count;
-    if (fault.count == first_count) continue;
+    if (fault.count == fault.check.value().count) continue;
     text::start_line(text, "again");
     format_to(text, "{} in later launches of \"{}\", at {}:{}",
-              {count_text(fault.count - first_count, "more time"), fault.kernel, fault.file,
-               fault.line.value_or(0)});
+              {record::repeats_text(fault), fault.kernel, fault.file, fault.line.value_or(0)});
   }
 }
 

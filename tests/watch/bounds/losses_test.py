@@ -87,6 +87,13 @@ call("SetUserEventStatus", gate, 0); call("WaitForEvents", 1, byref(ended)); os.
             self.assertIn("its collector ended by signal 9", result.stderr)
             self.assertEqual(result.returncode, 1)
 
+    def test_a_repeat_whose_count_is_capped_says_at_least(self):
+        result = self.checked(KERNELS + "for n in 4, 200000: launch(fresh, [a], [n]); finish()")
+        self.assertIn("  again    at least 100,000 more times in later launches", result.summary)
+        (fault,) = result.record["faults"]
+        self.assertIn("again    at least 100,000", fault["details"])
+        self.assertIs(fault["count_is_exact"], False)
+
     def test_the_printed_counts_add_up_to_the_summarys(self):
         result = self.checked(KERNELS + "for n in 8, 6: launch(twice, [a], [n]); finish()")
         printed = re.findall(r"(?:failed|again) +(\d+)", result.stderr)
