@@ -32,19 +32,25 @@ void publish() {
 
 /// Visits the watches with the best claim to the calling thread. It needs the lock.
 template <class Visit>
-void for_each_owner(Visit visit) noexcept try {
+void for_each_owner(std::string_view device, Visit visit) noexcept try {
   if (state.watches.size() == 1) return visit(*state.watches[0]);
   int best = 0;
-  for (const Watch* each : state.watches) best = std::max(best, each->claim());
+  bool any_unlimited = false;
+  for (const Watch* each : state.watches) {
+    best = std::max(best, each->claim());
+    any_unlimited |= !each->limits(device);
+  }
+  // A thread that nobody claims may be working for a block with no limit.
+  const bool exempt = best == 0 && any_unlimited && device == "cpu";
   for (Watch* each : state.watches) {
-    if (each->claim() == best) visit(*each);
+    if (each->claim() == best && !(exempt && each->limits(device))) visit(*each);
   }
 } catch (const std::bad_alloc&) {
   return;  // The program's own allocation matters more than its count.
 }
 
 void note_allocation(std::string_view device, const void* address, std::uint64_t bytes) {
-  for_each_owner([&](Watch& watch) {
+  for_each_owner(device, [&](Watch& watch) {
     const std::uint32_t site = watch.site_here(device);
     watch.device(device).allocated(
         {reinterpret_cast<std::uintptr_t>(address), bytes, site, watch.step});
@@ -58,7 +64,7 @@ void note_free(std::string_view device, const void* address) {
 
 void note_failure(const Watch::Moment& moment) {
   const auto lock = lock_watches();
-  for_each_owner([&](Watch& watch) { watch.failed(moment); });
+  for_each_owner(moment.device, [&](Watch& watch) { watch.failed(moment); });
 }
 
 // ---- The CPU's allocator, which can refuse.
@@ -68,7 +74,7 @@ void (*next_free_cpu)(void*) = nullptr;
 
 void admit(std::size_t bytes) {
   bool refused = false;
-  for_each_owner([&](Watch& watch) {
+  for_each_owner("cpu", [&](Watch& watch) {
     if (!watch.limits("cpu") || watch.device("cpu").has_room(bytes)) return;
     refused = true;
     watch.failed({"cpu", bytes, /*refused=*/true});

@@ -36,6 +36,30 @@ std::uint64_t PythonFrame::call_number([[maybe_unused]] int index) const noexcep
   return 0;
 }
 
+PyObject* locals_of(PyObject* frame) {
+#if defined(PF_KNOWN_FRAMES) && PY_VERSION_HEX < 0x030D0000
+  if (PyFrame_Check(frame)) {
+    PyObject* fresh = PyDict_New();
+    if (fresh == nullptr) return nullptr;
+    auto* const object = reinterpret_cast<PyFrameObject*>(frame);
+#if PY_VERSION_HEX < 0x030B0000
+    auto* const native = object;
+#else
+    auto* const native = object->f_frame;
+#endif
+    if ((native->f_code->co_flags & CO_OPTIMIZED) != 0) {
+      std::swap(native->f_locals, fresh);
+      PyObject* locals = PyObject_GetAttrString(frame, "f_locals");
+      std::swap(native->f_locals, fresh);
+      Py_DECREF(fresh);
+      return locals;
+    }
+    Py_DECREF(fresh);
+  }
+#endif
+  return PyObject_GetAttrString(frame, "f_locals");
+}
+
 std::string utf8_text(PyObject* text) {
   std::string result;
   for (Py_ssize_t index = 0; index < PyUnicode_GET_LENGTH(text); ++index) {

@@ -29,6 +29,10 @@ inline std::string_view stored_text(PyObject* text) noexcept {
 
 std::string utf8_text(PyObject* text);
 
+/// As `frame.f_locals`. Before Python 3.13, that would rewrite the dict that `locals()` has given
+/// to the program, and keep each variable's value alive past a later `del`. It needs the GIL.
+PyObject* locals_of(PyObject* frame);
+
 class PythonFrame {
  public:
   /// Whether this CPython's layout is known. If it is not, every stack is empty.

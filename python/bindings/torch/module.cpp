@@ -93,6 +93,12 @@ void bind_counting(nb::class_<OwnedWatch>& watch) {
              const std::optional<Held> known = device.find(address);
              return device.has_room(bytes - std::min(bytes, known ? known->bytes : 0));
            }))
+      .def("holds", locked(+[](OwnedWatch& self, Name name, std::uint64_t address) {
+             return self.device(name).find(address).has_value();
+           }))
+      .def("set_compiled_model", locked(+[](OwnedWatch& self, nb::handle wrapper) {
+             self.landmarks.compiled_model = wrapper.ptr();
+           }))
       .def("optimizer_stepped", locked(+[](OwnedWatch& self) { self.optimizer_stepped(); }))
       .def("step_ended_by_user", locked(+[](OwnedWatch& self) { self.step_ended_by_user(); }));
 }
@@ -142,6 +148,14 @@ void bind_torch(nb::module_& module) {
 
   module.attr("frames_are_readable") = PythonFrame::readable;
   module.attr("refusal_text") = refusal_text;
+  module.def(
+      "locals_of",
+      [](nb::handle frame) {
+        PyObject* locals = locals_of(frame.ptr());
+        if (locals == nullptr) nb::raise_python_error();
+        return nb::steal(locals);
+      },
+      nb::sig("def locals_of(frame: object, /) -> typing.Any"));
   module.def("hook_allocators", hook_allocators);
   module.def("hook_errors", [](nb::handle on_error, nb::handle out_of_memory) {
     return hook_errors(on_error.inc_ref().ptr(), out_of_memory.inc_ref().ptr());

@@ -31,7 +31,7 @@ std::string shown_file(const PyCodeObject* code) {
 
 }  // namespace
 
-Caller::Caller(const Landmarks& landmarks) noexcept : in_python(frame) {
+Caller::Caller(const Landmarks& landmarks) noexcept {
   const void* const call = landmarks.call_code;
   PythonFrame boundary = frame;
   if (frame && frame.code() != landmarks.backward_code) {
@@ -49,7 +49,8 @@ std::uint64_t model_call(const Landmarks& landmarks) noexcept {
   for (PythonFrame each = PythonFrame::innermost(); each;
        each = each.outer_running(landmarks.call_code, landmarks.backward_code)) {
     if (each.code() == landmarks.backward_code) number = 0;  // A checkpoint calls it again.
-    if (each.code() == landmarks.call_code && each.argument(0) == landmarks.model) {
+    const PyObject* called = each.code() == landmarks.call_code ? each.argument(0) : nullptr;
+    if (called != nullptr && (called == landmarks.model || called == landmarks.compiled_model)) {
       number = each.call_number(2);
     }
   }

@@ -19,6 +19,7 @@ struct Landmarks {
   std::vector<std::string> hidden;  ///< The stored text of folders whose lines are not shown.
   const PyObject* model = nullptr;
   std::unordered_map<const PyObject*, std::string> paths;
+  const PyObject* compiled_model = nullptr;  ///< What torch.compile(model) returned.
 };
 
 /// What the calling thread is doing.
@@ -28,7 +29,6 @@ struct Caller {
   PythonFrame frame = PythonFrame::innermost();  ///< The innermost that is shown.
   PyObject* module = nullptr;                    ///< The innermost, unless `backward`.
   bool backward = false;
-  bool in_python = false;
 };
 
 /// The number of the model's call that the calling thread is in, or 0.

@@ -29,13 +29,15 @@ int Watch::claim() const noexcept {
 
 std::uint32_t Watch::site_here(std::string_view name) {
   Caller caller(landmarks);
-  // An accelerator's backward pass has a thread of its own, with no Python on its stack.
-  caller.backward |= !caller.in_python && PythonFrame::readable && name != "cpu";
+  // An accelerator's backward pass has a thread of its own, with none of the user's frames.
+  caller.backward |= !caller.frame && PythonFrame::readable && name != "cpu";
   const std::uint32_t site = sites.number_of(caller, landmarks);
   // Reading the whole stack would double the cost, and the model's calls begin at very few sites.
   const bool is_new = site >= begins_calls_.size();
   if (is_new) begins_calls_.resize(site + 1);
-  if (is_new || begins_calls_[site] || ++unchecked_ % 64 == 0) {
+  // A compiled model's first call begins in the compiler, and so does not show where the rest do.
+  if (is_new || begins_calls_[site] || landmarks.compiled_model != nullptr ||
+      ++unchecked_ % 64 == 0) {
     if (notice_call()) begins_calls_[site] = true;
   }
   return site;
@@ -49,7 +51,7 @@ void Watch::freed(std::string_view name, std::uint64_t address) noexcept {
 
 void Watch::failed(Moment moment) {
   notice_call();
-  moment.in_python = static_cast<bool>(PythonFrame::innermost());
+  moment.in_python = static_cast<bool>(Caller(landmarks).frame);
   moment.held = device(moment.device).held();
   const auto is_stale = [&](const Moment& each) { return each.thread == moment.thread; };
   failures_.erase(std::remove_if(failures_.begin(), failures_.end(), is_stale), failures_.end());

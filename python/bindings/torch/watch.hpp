@@ -19,7 +19,7 @@ class Watch {
     std::uint64_t allocated = 0;  ///< These two are a caching allocator's own figures.
     std::uint64_t reserved = 0;
     std::vector<Held> held = {};
-    bool in_python = false;
+    bool in_python = false;  ///< Frames that are hidden do not count.
     std::thread::id thread = std::this_thread::get_id();
   };
 
@@ -49,7 +49,7 @@ class Watch {
   void optimizer_stepped();
   void step_ended_by_user();
 
-  const Landmarks landmarks;
+  Landmarks landmarks;
   Sites sites;
   std::deque<Device> devices;
   std::uint32_t step = 0;

@@ -1,10 +1,16 @@
 """Explains the errors of a PyTorch model, with no change to it: `with explain(model): ...`."""
 
-from ._accelerator_error import AcceleratorError, AcceleratorIndexError, IndexFault
+from ._accelerator_error import (
+    AcceleratorDataError,
+    AcceleratorError,
+    AcceleratorIndexError,
+    IndexFault,
+)
 from ._explain import Explanation, explain
 from ._export import memory_snapshot
 
 __all__ = [
+    "AcceleratorDataError",
     "AcceleratorError",
     "AcceleratorIndexError",
     "Explanation",

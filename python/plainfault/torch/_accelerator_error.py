@@ -19,7 +19,20 @@ class AcceleratorError(_faults.AcceleratorError, torch.AcceleratorError):
     __module__ = "plainfault.torch"
 
 
-class AcceleratorIndexError(_faults.AcceleratorError, IndexError):
+class AcceleratorDataError(_faults.AcceleratorError):
+    """An index or another value that an operator cannot take. Its fields are those of its first
+    IndexFault. They are empty if it was rebuilt from its text, as DataParallel does."""
+
+    __module__ = "plainfault.torch"
+
+    def __init__(self, report: _faults.FaultReport | str) -> None:
+        super().__init__(report)
+        first = next((each for each in self.faults if isinstance(each, IndexFault)), IndexFault())
+        self.operand, self.size, self.count = first.operand, first.size, first.count
+        self.positions, self.values = first.positions, first.values
+
+
+class AcceleratorIndexError(AcceleratorDataError, IndexError):
     """A bad index, given to an operator for which PyTorch raises IndexError on the CPU."""
 
     __module__ = "plainfault.torch"

@@ -14,7 +14,15 @@ from .. import AcceleratorError, Diagnosis, FaultReport, MemorySnapshot, Record,
 from . import _accelerators, _events, _hooks
 from ._count import Count, Refused
 from ._place import Places, responsible, stack_of
-from ._private import META, has_compiled, missing, unobserved, without_overrides
+from ._private import (
+    META,
+    Around,
+    has_compiled,
+    load_meta_kernels,
+    missing,
+    unobserved,
+    without_overrides,
+)
 from ._shortage import Shortage
 from ._trial import Trial
 
@@ -59,6 +67,8 @@ class History:
 class OpenBlock:
     def __init__(self, model: torch.nn.Module | None, limit: int, check_indices: bool) -> None:
         _hooks.install(_events.on_error)
+        if limit:
+            load_meta_kernels()  # An error is likely, and finding its shape may import nothing.
         self.places = Places(model)
         with without_overrides():
             self.count = Count(self.places, limit)
@@ -128,6 +138,28 @@ class OpenBlock:
         if self._is_open:
             with without_overrides():
                 _core.unwatched(self.count.update)
+
+    @property
+    def hears_calls(self) -> bool:
+        """Whether its limit is one that no device's own allocator enforces."""
+        return bool(self.count.limit and self.count.pretending)
+
+    def needs_call(self, module: torch.nn.Module, is_outermost: bool) -> bool:
+        if self._trial is not None:
+            return self.hears_calls and not self._trial.has_joined()
+        is_model = is_outermost or module is self.places.model
+        return self.hears_calls and (is_model or not self.count.knows(module))
+
+    def on_call(self, module: torch.nn.Module, is_outermost: bool, inputs: object) -> Around | None:
+        """Counts what it uses. On the meta device, gives the trial for its thread to run it in."""
+        if self.count.pretending == "meta":
+            return self._trial.joined if self._trial is not None else None
+        given = inputs if is_outermost or module is self.places.model else ()
+        with without_overrides():
+            refused = _core.unwatched(lambda: self.count.add_call(module, given))
+        if refused is not None:
+            raise self._refusal(refused)
+        return None
 
     def synchronize(self) -> None:
         _accelerators.synchronize([torch.device(each) for each in self.count.watch.devices()])

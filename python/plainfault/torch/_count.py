@@ -3,7 +3,10 @@ was there before, and which allocation is which tensor."""
 
 from __future__ import annotations
 
+import functools
 import gc
+import math
+import threading
 import weakref
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, TypeVar
@@ -24,6 +27,7 @@ Kind = TypeVar("Kind")
 class Refused(NamedTuple):
     device: str
     result: Result
+    called: torch.nn.Module | None = None
 
 
 class _Watched(weakref.ref[torch.UntypedStorage]):
@@ -34,6 +38,20 @@ class _Watched(weakref.ref[torch.UntypedStorage]):
     device: str
     span: tuple[int, int]
     label: str | None
+
+
+class _Input(NamedTuple):
+    call: tuple[int, int]
+    """The thread, and the id of the module that it was given to."""
+    endings: list[weakref.ref[object]]
+
+
+def _own_bytes(tensor: torch.Tensor, storages: list[torch.UntypedStorage]) -> int:
+    whole = sum(each.nbytes() for each in storages)
+    if tensor.is_nested or tensor.layout is not torch.strided:
+        return whole
+    sizes = (size for size, step in zip(tensor.shape, tensor.stride()) if step or not size)
+    return min(whole, math.prod(sizes) * tensor.element_size())
 
 
 def _instances(base: type[Kind]) -> list[Kind]:
@@ -82,14 +100,22 @@ class Count:
             pretending=self.pretending,
         )
         self._watched: dict[int, _Watched] = {}
-        watched = self._watched
+        self._inputs: dict[int, _Input] = {}
+        self._called: weakref.WeakValueDictionary[int, object] = weakref.WeakValueDictionary()
+        self._compiled: torch.nn.Module | None = None
+        watched, inputs = self._watched, self._inputs
+
+        @uncompiled
+        def drop_input(key: int, _ending: object = None) -> None:
+            if inputs.pop(key, None) is not None:
+                watch.freed("cpu", key)
 
         @uncompiled
         def died(storage: _Watched) -> None:
             if watched.pop(storage.key, None) is not None:
                 watch.freed(storage.device, storage.span[0])
 
-        self._died = died
+        self._died, self._drop_input = died, drop_input
 
     def open(self) -> Refused | None:
         """Counts the model. Under a limit, that includes its optimizers, which take a search."""
@@ -103,9 +129,51 @@ class Count:
         """Leaves the count as it is now."""
         self.watch.close()
         self._watched.clear()
+        self._inputs.clear()
+        self._compiled = None
 
-    def named(self) -> list[tuple[torch.Tensor, str]]:
-        return [*_tensors_of(modules_of(self._model).values()), *self._optimizer_state()]
+    def named(self, called: torch.nn.Module | None = None) -> list[tuple[torch.Tensor, str]]:
+        modules = [*modules_of(self._model).values(), *modules_of(called).values()]
+        return [*_tensors_of(modules), *self._optimizer_state()]
+
+    def notice_compiled(self, wrapper: torch.nn.Module) -> None:
+        """Its calls stand for the model's, which may have no frame once they are compiled."""
+        self.watch.set_compiled_model(wrapper)
+        self._compiled = wrapper  # So that no other module takes its address.
+
+    def knows(self, module: torch.nn.Module) -> bool:
+        return id(module) in self._called
+
+    def add_call(self, module: torch.nn.Module, inputs: object) -> Refused | None:
+        """Counts what a call on the CPU uses and the allocator has not seen, such as weights that
+        are mapped from a file. A module may read its children's weights without calling them."""
+        modules = modules_of(module).values()
+        refused = self.add([each for each in _tensors_of(modules) if each[0].is_cpu], enforce=True)
+        if refused is not None:
+            return refused._replace(called=module)
+        self._called.update({id(each): each for each in modules})
+        return self._add_inputs(module, inputs)
+
+    def _add_inputs(self, module: torch.nn.Module, inputs: object) -> Refused | None:
+        """Each stands for a copy on the device. That lasts until the module's next call at most,
+        since the batches of a data set may all stay alive on the host."""
+        call = (threading.get_ident(), id(module))
+        for key, each in list(self._inputs.items()):
+            if each.call == call:
+                self._drop_input(key)
+        for tensor in tensors_in(inputs):
+            storages = [each for each in storages_of(tensor) if address_of(each)]
+            unseen = [each for each in storages if not self.watch.holds("cpu", address_of(each))]
+            if not unseen or not tensor.is_cpu or not (size := _own_bytes(tensor, unseen)):
+                continue
+            key = id(tensor)
+            if not self.watch.has_room("cpu", key, size):
+                return Refused("cpu", Result(size, view_of("", tensor), label=OUTSIDE))
+            shape = None if tensor.is_nested else tensor.shape
+            self.watch.add_tensor("cpu", key, size, tensor.dtype, shape, OUTSIDE, False)
+            drop = functools.partial(self._drop_input, key)
+            self._inputs[key] = _Input(call, [weakref.ref(it, drop) for it in (tensor, module)])
+        return None
 
     def update(self) -> None:
         self.add(self.named())

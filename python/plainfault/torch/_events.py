@@ -1,4 +1,4 @@
-"""Takes each error, and each step of an optimizer, to the open blocks that it belongs to."""
+"""Takes each error, step of an optimizer and call of a module to the blocks that it belongs to."""
 
 from __future__ import annotations
 
@@ -6,7 +6,10 @@ import atexit
 import os
 import sys
 import threading
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -16,8 +19,26 @@ from . import _accelerators, _hooks
 from ._capacity import is_out_of_memory
 from ._evidence import append, lines
 from ._moment import take_moment
-from ._place import TORCH_FOLDER, Frames, Places, responsible, stack_of, unwound_by
-from ._private import COMPILER_FILE, uncompiled, unobserved
+from ._place import (
+    TORCH_FOLDER,
+    Frames,
+    Places,
+    claiming,
+    responsible,
+    stack_of,
+    unwound_by,
+    variables_of,
+)
+from ._private import (
+    CALL_CODE,
+    COMPILER_FILE,
+    Around,
+    compiled_module_type,
+    hearing_calls,
+    original_of,
+    uncompiled,
+    unobserved,
+)
 from ._rejection import rejection
 from ._shortage import Shortage
 
@@ -30,6 +51,8 @@ _COMPILER = os.path.join(TORCH_FOLDER, *COMPILER_FILE)
 _lock = threading.RLock()
 _open: dict[Places, OpenBlock] = {}
 _listening = ExitStack()
+_hearing = ExitStack()
+_heard: type | None = None
 
 
 def add(block: OpenBlock) -> None:
@@ -37,6 +60,7 @@ def add(block: OpenBlock) -> None:
         if not _open:
             _listening.enter_context(_hooks.listen(_on_step))
         _open[block.places] = block
+        _hear_calls()
 
 
 def remove(block: OpenBlock) -> None:
@@ -44,6 +68,49 @@ def remove(block: OpenBlock) -> None:
         _open.pop(block.places, None)
         if not _open:
             _listening.close()
+        _hear_calls()
+
+
+def _hear_calls() -> None:
+    """Only a limit needs every module's calls. Any other block costs an eager module nothing."""
+    global _heard
+    kind = compiled_module_type() if _open else None
+    if any(each.hears_calls for each in _open.values()):
+        kind = torch.nn.Module
+    if kind is not _heard:
+        _hearing.close()
+        _hearing.enter_context(hearing_calls(kind, _on_call))
+        _heard = kind
+
+
+def _on_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
+    blocks, original = list(_open.values()), original_of(module)
+    for block in blocks if original is not module else ():
+        if original is block.places.model:
+            block.count.notice_compiled(module)
+    outer = frame.f_back
+    while outer is not None and outer.f_code is not CALL_CODE:
+        outer = outer.f_back
+    needing = [each for each in blocks if each.needs_call(module, outer is None)]
+    if needing and len(blocks) > 1:
+        own = claiming(stack_of(frame))
+        # As in the allocator's hook, an unclaimed thread may work for a block with no limit.
+        if own or not all(each.hears_calls for each in blocks):
+            needing = [each for each in needing if each.places in own]
+    if not needing:
+        return None
+    given = variables_of(frame)
+    inputs = (given["args"], given["kwargs"])
+    arounds = [it for each in needing if (it := each.on_call(module, outer is None, inputs))]
+    return partial(_within_all, arounds) if arounds else None
+
+
+@contextmanager
+def _within_all(arounds: list[Around]) -> Iterator[None]:
+    with ExitStack() as stack:
+        for around in arounds:
+            stack.enter_context(around())
+        yield
 
 
 def _blocks_for(frames: Frames) -> list[OpenBlock]:
@@ -88,7 +155,9 @@ def _explain(error: BaseException, frames: Frames, is_native: bool) -> bool:
             text = _explanation(error, frames, blocks, is_native)
     except Exception as problem:
         # The user's error matters more than its explanation, which may itself run out of memory.
-        text = lines("note", [f"plainfault could not explain this: {problem!r}"])
+        is_pytorchs = is_native or frames[-1].file.startswith(TORCH_FOLDER)
+        note = lines("note", [f"plainfault could not explain this: {problem!r}"])
+        text = note if is_pytorchs or is_out_of_memory(error) else ""
     if text:
         append(error, text)
     if text or "diagnosis" in vars(error):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import inspect
+import operator
 from typing import Any
 
 import torch
@@ -72,6 +73,9 @@ class FailedCall:
         subjects = [function.owner] if isinstance(function, Attribute) else []
         if isinstance(function, Constant):
             subjects = list(self.call.args[:2])
+            if function.value in (operator.getitem, operator.setitem):
+                # A tensor may be the index of a list or an array.
+                subjects = subjects if self.value_of(subjects[0]) is None else subjects[:1]
         on_tensor = any(issubclass(type(self.value_of(each)), torch.Tensor) for each in subjects)
         return on_tensor or is_operator(self.value_of(function))
 

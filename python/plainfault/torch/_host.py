@@ -9,6 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+if sys.platform == "linux":
+    import resource
+
 ROOT = Path("/")
 
 
@@ -37,8 +40,6 @@ def memory() -> tuple[int, int | None]:
 def caps() -> Iterator[Cap]:
     if sys.platform != "linux" or not (ROOT / "proc/self/status").exists():
         return
-    import resource
-
     for kind, field, name in (
         (resource.RLIMIT_AS, "VmSize", "ulimit -v (RLIMIT_AS)"),
         (resource.RLIMIT_DATA, "VmData", "ulimit -d (RLIMIT_DATA)"),

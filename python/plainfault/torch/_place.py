@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import itertools
 import os
 import re
@@ -14,6 +13,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from .. import _core
 from ._private import BACKWARD_CODE, CALL_CODE, current_node, members_of
 
 TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
@@ -104,15 +104,19 @@ class Places:
 
 
 def responsible(frames: Frames) -> list[Places]:
-    """The open blocks that the calling thread belongs to, oldest first: those of its asyncio task,
-    or else its own, or else those whose model it is running, or else all."""
+    """The open blocks that the calling thread belongs to, oldest first."""
+    return claiming(frames) or list(_open.values())
+
+
+def claiming(frames: Frames) -> list[Places]:
+    """Those of the thread's asyncio task, or else its own, or else those whose model it runs."""
     blocks = _open.copy()
     own = [blocks[number] for number in _opened_by_task.get() if number in blocks]
     own = own or [each for each in blocks.values() if each.thread == threading.get_ident()]
     if not own and len(blocks) > 1:
         running = {id(call.module) for call in calls_in(frames)}
         own = [each for each in blocks.values() if not running.isdisjoint(each.paths())]
-    return own or list(blocks.values())
+    return own
 
 
 def here() -> Place:
@@ -162,11 +166,4 @@ def calls_in(frames: Frames) -> list[Call]:
 
 
 def variables_of(frame: FrameType) -> dict[str, Any]:
-    shared = frame.f_locals
-    variables = dict(shared)
-    code = frame.f_code
-    if sys.version_info < (3, 13) and code.co_flags & inspect.CO_OPTIMIZED:
-        # The frame keeps this copy, so a variable's tensor would outlive a later `del`.
-        for name in code.co_varnames + code.co_cellvars + code.co_freevars:
-            shared.pop(name, None)
-    return variables
+    return dict(_core.locals_of(frame))

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import functools
+import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from types import FrameType
 from typing import Any, TypeVar
 
 import torch
@@ -54,6 +56,81 @@ def uncompiled(function: Function) -> Function:
 def has_compiled() -> bool:
     counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
     return bool(counters.get("stats", {}).get("unique_graphs"))
+
+
+def load_meta_kernels() -> None:
+    """Most of them import the compiler and SymPy when they are first called."""
+    with contextlib.suppress(ImportError):
+        importlib.import_module("torch._dynamo")
+
+
+def compiled_module_type() -> type | None:
+    """What torch.compile(module) returns, if the compiler has been imported."""
+    return getattr(sys.modules.get("torch._dynamo.eval_frame"), "OptimizedModule", None)
+
+
+def original_of(module: torch.nn.Module) -> torch.nn.Module:
+    """The module that torch.compile was given, or else this one."""
+    children = members_of(module)[2]  # That of a ScriptModule has no get().
+    original: torch.nn.Module = children["_orig_mod"] if "_orig_mod" in children else module  # noqa: SIM401
+    return original
+
+
+# ---- The calls of modules
+
+_COMPILED_CALL = "_compiled_call_impl"
+_CAN_HEAR = CALL_CODE is not None and {_COMPILED_CALL, "_call_impl"} <= set(CALL_CODE.co_names)
+if not _CAN_HEAR:
+    missing.append("count a module's weights and inputs as it is called")
+
+Around = Callable[[], contextlib.AbstractContextManager[None]]
+OnCall = Callable[[torch.nn.Module, FrameType], Around | None]
+
+
+class _CallListener:
+    """Stands in for the attribute that a module reads first when it is called. A global hook would
+    miss keyword arguments, and would make torch.compile warn and compile again."""
+
+    def __init__(self, on_call: OnCall) -> None:
+        self._on_call = on_call
+
+    @uncompiled
+    def __get__(self, module: Any, kind: object = None) -> Any:
+        if module is None:
+            return None
+        compiled = module.__dict__.get(_COMPILED_CALL)
+        if torch.compiler.is_compiling() or sys._getframe(1).f_code is not CALL_CODE:
+            return compiled
+        around = self._on_call(module, sys._getframe(1))
+        return compiled if around is None else _within(around, compiled or module._call_impl)
+
+    def __set__(self, module: Any, compiled: Any) -> None:
+        module.__dict__[_COMPILED_CALL] = compiled
+
+
+def _within(around: Around, function: Callable[..., Any]) -> Callable[..., Any]:
+    def call(*args: Any, **kwargs: Any) -> Any:
+        with around():
+            return function(*args, **kwargs)
+
+    return call
+
+
+@contextlib.contextmanager
+def hearing_calls(kind: type | None, on_call: OnCall) -> Iterator[None]:
+    """`on_call` is given each module of this type that is called, and the call's frame, at least
+    once. It may return a context for the call to run in."""
+    if kind is None or not _CAN_HEAR:
+        yield
+        return
+    setattr(kind, _COMPILED_CALL, _CallListener(on_call))
+    try:
+        yield
+    finally:
+        if kind is torch.nn.Module:
+            setattr(kind, _COMPILED_CALL, None)
+        else:
+            delattr(kind, _COMPILED_CALL)
 
 
 # ---- Modules and tensors
@@ -134,7 +211,8 @@ _OPERATOR_MODULES |= {
 @contextlib.contextmanager
 def unobserved() -> Iterator[None]:
     """Hides plainfault's own operations from the user's modes and subclasses."""
-    with without_overrides(), (_without_modes or contextlib.nullcontext)():
+    any_mode = META not in missing and _mode_count()  # Turning them off imports a module.
+    with without_overrides(), _without_modes() if any_mode else contextlib.nullcontext():
         yield
 
 
@@ -142,8 +220,8 @@ def is_operator(function: object) -> bool:
     """Whether it is one of PyTorch's own functions of tensors, which have no other effect."""
     if not inspect.isroutine(function) and type(function).__module__ != "torch._ops":
         return False
-    name = getattr(function, "__name__", "")
-    return function.__module__ in _OPERATOR_MODULES or getattr(_functions, name, None) is function
+    name, module = getattr(function, "__name__", ""), getattr(function, "__module__", None)
+    return module in _OPERATOR_MODULES or getattr(_functions, name, None) is function
 
 
 def argument_names(operator: Any) -> list[str]:
@@ -176,9 +254,20 @@ class Mode(_ModeBase):  # type: ignore[misc]
     def join(self) -> None:
         _push_mode(self)
 
+    def has_joined(self) -> bool:
+        return self in map(_mode_at, range(_mode_count()))
+
+    @contextlib.contextmanager
+    def joined(self) -> Iterator[None]:
+        self.join()
+        try:
+            yield
+        finally:
+            self.leave()
+
     def leave(self) -> None:
         popped = []
-        while self in map(_mode_at, range(_mode_count())):
+        while self.has_joined():
             popped.append(_pop_mode(None))
         for mode in reversed(popped):
             if mode is not self:
@@ -188,8 +277,63 @@ class Mode(_ModeBase):  # type: ignore[misc]
         """Runs a composite operator under this mode. Gives NotImplemented for any other."""
         if not hasattr(operator, "decompose"):
             return NotImplemented
-        self.join()
-        try:
+        with self.joined():
             return operator.decompose(*args, **kwargs)
-        finally:
-            self.leave()
+
+
+class _WithoutWork(Mode):
+    """A structured kernel makes its results, and then calls the `out=` form to fill them."""
+
+    def run(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+        outs = tuple(kwargs[each.name] for each in operator._schema.arguments if each.is_out)
+        if not outs:
+            return operator(*args, **kwargs)
+        return outs if len(outs) > 1 else outs[0]
+
+
+def natively(operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A call on the meta device by PyTorch's C++, which has the shapes of the commonest operators
+    and imports nothing. Raises LookupError for any other."""
+    key = dispatch_key("CompositeExplicitAutogradNonFunctional")
+    if not operator.has_kernel_for_dispatch_key(key):
+        raise LookupError(operator)
+    with _WithoutWork().joined():
+        return operator._op_dk(key, *args, **kwargs)
+
+
+# ---- The dispatcher, for the index checks
+
+_PLAIN_DEVICES = {"cpu", "cuda", "hip", "hpu", "mps", "mtia", "privateuse1", "xpu"}
+
+
+def dispatch_key(name: str) -> Any:
+    return getattr(torch._C.DispatchKey, name)
+
+
+def below_backend_select(keys: Any) -> Any:
+    return keys & torch._C._dispatch_keyset_full_after(dispatch_key("BackendSelect"))
+
+
+def plain_device(keys: Any) -> str | None:
+    """Such as "cuda", if a call with these keys goes straight to a real device's dense kernel."""
+    for passing in ("PythonDispatcher", "AutogradFunctionality", "BackendSelect"):
+        keys = keys.remove(dispatch_key(passing))
+    device = str(keys.highestPriorityTypeId().name).removeprefix("Quantized").lower()
+    return device if device in _PLAIN_DEVICES else None
+
+
+def keys_as_number() -> Any:
+    """A function that gives each set of dispatch keys a number of its own."""
+    return torch._C.DispatchKeySet.raw_repr
+
+
+def redispatcher(op: Any) -> Any:
+    """`op.redispatch`, less its Python frame where that can be had."""
+    return getattr(getattr(op, "_handle", None), "redispatch_boxed", op.redispatch)
+
+
+def probe_dispatcher() -> None:
+    """Raises AttributeError if a name that the index checks use is missing."""
+    keys = below_backend_select(torch._C.DispatchKeySet(dispatch_key("CPU")))
+    plain_device(keys)
+    keys_as_number()(keys)

@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
+import sys
+import threading
+from collections.abc import Iterator
 from typing import Any
 
 import torch
@@ -12,7 +16,7 @@ from ._expression import Apply, Attribute, Constant, Node
 from ._failed_call import FailedCall, attribute_of
 from ._moment import is_for
 from ._operands import Operation, Result, operation_of, storages_of, tensors_in, view_of
-from ._private import META, Mode, is_operator, missing
+from ._private import META, Mode, is_operator, missing, natively
 
 _PLAIN = (bool, int, float, complex, str, slice, type(None), type(...), torch.Size)
 _PLAIN_IN_TORCH = (torch.dtype, torch.device, torch.layout, torch.memory_format)
@@ -35,7 +39,10 @@ class _Replay(Mode):
         if (output := self.in_parts(operator, args, kwargs)) is not NotImplemented:
             return output
         old = {each: each.nbytes() for t in tensors_in((args, kwargs)) for each in storages_of(t)}
-        output = operator(*args, **kwargs)
+        try:
+            output = operator(*args, **kwargs)
+        except LookupError:  # Its kernel would import a module.
+            output = natively(operator, args, kwargs)
         operation = operation_of(operator, args, kwargs)
         for tensor in tensors_in(output):
             storage = tensor.untyped_storage()
@@ -86,27 +93,46 @@ class _Replay(Mode):
         return torch.empty_strided(value.shape, value.stride(), dtype=dtype, device="meta")
 
 
+class _NoImports:
+    def __init__(self) -> None:
+        self._thread = threading.get_ident()
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> None:
+        if threading.get_ident() == self._thread:
+            raise LookupError(name)  # A library would remember an ImportError as a missing package.
+
+
+@contextlib.contextmanager
+def _without_imports() -> Iterator[None]:
+    """Many meta kernels import the compiler. That takes seconds and memory, can keep the failed
+    step's frames alive, and is left half done if a signal's handler raises."""
+    finder = _NoImports()
+    sys.meta_path = [finder, *sys.meta_path]  # A new list, since a thread may be reading the old.
+    try:
+        yield
+    finally:
+        sys.meta_path = [each for each in sys.meta_path if each is not finder]
+
+
 def _results_of(failed: FailedCall, cast: torch.dtype | None = None) -> list[Result]:
     """What the call makes, in order, as far as that can be told. `cast` stands in for autocast."""
     if failed.call is None or META in missing:
         return []
     replay = _Replay(failed, cast)
-    replay.join()
     try:
-        replay.apply(failed.call)
+        with _without_imports(), replay.joined():
+            replay.apply(failed.call)
     except Exception:
         return []  # It is not safe to repeat, or the size of its result depends on its data.
-    finally:
-        replay.leave()
     return replay.results
 
 
-def result_wanted(failed: FailedCall, wanted: int, device: str, replay: bool) -> tuple[Result, str]:
+def result_wanted(failed: FailedCall, wanted: int, device: str) -> tuple[Result, str]:
     """The result that the allocator was asked for, unless it was asked for something else."""
     kind = device.partition(":")[0]
     casting = torch.amp.is_autocast_available(kind) and torch.is_autocast_enabled(kind)
     casts = [torch.get_autocast_dtype(kind), None] if casting else [None]
-    results = [each for cast in casts if replay for each in _results_of(failed, cast)]
+    results = [each for cast in casts for each in _results_of(failed, cast)]
     # A device may compute a call of several operations in another way than the meta device does.
     alone = len({id(each.operation) for each in results}) == 1
     operation = results[0].operation if alone else Operation.on(failed.name, failed.tensors)

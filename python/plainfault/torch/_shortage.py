@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import sys
 from collections import defaultdict
 
 import torch
@@ -31,8 +30,6 @@ from ._operands import Result, storages_of
 from ._place import Frames, Places, place_of
 from ._replay import result_wanted
 
-# PyTorch imports its compiler to run most operations on the meta device.
-_ROOM_FOR_REPLAY = 512 << 20
 # No library wants this much for itself, so with more free, a shortage is not the cause.
 _MOST_FOR_LIBRARY = 1 << 30
 _MOST = 0.9
@@ -46,12 +43,12 @@ class Shortage:
     blocks: list[Places]
     frames: Frames
 
-    def of_refusal(self, device: str, wanted: Result) -> Diagnosis:
-        """For a tensor that is in hand: one of the model's, or one on the meta device."""
-        self.count.add(self.count.named(), enforce=True)
+    def of_refusal(self, device: str, wanted: Result, called: torch.nn.Module | None) -> Diagnosis:
+        """For a tensor that is in hand: a module's, an input, or one on the meta device."""
+        named = self.count.named(called)
+        self.count.add(named, enforce=True)
         extra = ""
         if wanted.label not in ("", OUTSIDE):
-            named = self.count.named()
             labels = {each: label for tensor, label in named for each in storages_of(tensor)}
             sizes: dict[str, int] = defaultdict(int)
             for storage, label in labels.items():
@@ -83,9 +80,7 @@ class Shortage:
 
         if wanted is None:
             return device, self._of_library(device, library or "", capacity, held)
-        room = capacity.budget - capacity.allocated if device == "cpu" and capacity.cap else None
-        replay = room is None or room >= _ROOM_FOR_REPLAY or "torch._dynamo" in sys.modules
-        result, extra = result_wanted(failed, wanted, device, replay)
+        result, extra = result_wanted(failed, wanted, device)
         diagnosis = self._diagnose(device, result, capacity, held, extra)
         if "Invalid buffer size" in text:  # Metal has a limit, and PyTorch does not say what it is.
             head = diagnosis.message.partition(", and ")[0] + ", which is too much for one buffer"

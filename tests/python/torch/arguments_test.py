@@ -3,6 +3,7 @@
 import pickle
 import sys
 
+import numpy as np
 import pytest
 import torch
 from plainfault.torch import explain
@@ -316,3 +317,32 @@ def test_error_survives_a_failure_to_explain_it():
         """mat1 and mat2 shapes cannot be multiplied (2x5 and 3x4)
   note     plainfault could not explain this: KeyError('size')"""
     )
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        lambda x, array, names: array.reshape(x.shape),
+        lambda x, array, names: names.index(x.item()),
+        lambda x, array, names: ",".join([x]),
+        lambda x, array, names: names[x],
+        lambda x, array, names: array[x],
+    ],
+)
+def test_error_of_another_library_is_left_alone_though_it_names_a_tensor(mistake):
+    given = (torch.tensor([7]), np.ones(5), [1, 2])
+    with pytest.raises((ValueError, TypeError, IndexError)) as plain:
+        mistake(*given)
+    error = failure(plain.type, None, lambda: mistake(*given))
+    assert (str(error), vars(error)) == (str(plain.value), {})
+
+
+def test_dict_that_locals_gave_is_left_as_it_was():
+    def train(rate, epochs):
+        settings = locals()
+        x = torch.ones(2, 3)
+        with explain(), pytest.raises(RuntimeError, match="with     x float32"):
+            x @ x
+        return settings
+
+    assert train(0.1, 3) == {"rate": 0.1, "epochs": 3}

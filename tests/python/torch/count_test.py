@@ -2,10 +2,13 @@
 
 import gc
 import random
+import subprocess
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import numpy as np
 import plainfault
 import pytest
 import torch
@@ -411,3 +414,137 @@ def test_refusal_in_a_backward_pass_says_so():
         "  holders  4 bytes in 1 allocation, at <backward>",
         "  pass     backward",
     ]
+
+
+@pytest.mark.parametrize("mapped", [False, True])
+def test_weights_that_the_allocator_never_saw_count_from_their_first_call(mapped, tmp_path):
+    model, x = nn.Sequential(nn.Linear(1024, 512, bias=False)), torch.ones(1024)
+    torch.save(model.state_dict(), tmp_path / "weights")
+
+    def run():
+        if mapped:
+            model.load_state_dict(torch.load(tmp_path / "weights", mmap=True), assign=True)
+        with torch.no_grad():
+            model(x)  # call
+
+    assert text(failure(torch.OutOfMemoryError, None, run, memory_limit=MIB)).splitlines() == [
+        'cannot allocate "parameters" float32(512, 1024): it needs 2.0 MiB, and the budget of '
+        "1.0 MiB has 1.0 MiB left",
+        "  short    by 1.0 MiB; freeing memory will not help",
+        "  fits     with axis 0 <= 256, or with axis 1 <= 512",
+        '  at       <call>, in "Sequential"',
+        "  in use   0 bytes, with a budget of 1.0 MiB",
+        "  model    needs 2.0 MiB at rest: parameters 2.0 MiB",
+        "  module   Sequential",
+    ]
+    with explain(memory_limit=3 * MIB) as explanation:
+        run()
+    assert live(explanation)["parameters"] == 2 * MIB
+
+
+def test_module_that_the_model_calls_and_does_not_own_is_counted():
+    norm = nn.BatchNorm1d(100, affine=False)
+
+    class Borrowing(nn.Module):
+        def forward(self, x):
+            return norm(x)
+
+    model = Borrowing()
+    with explain(model, memory_limit=MIB) as explanation:
+        model(torch.ones(2, 100))
+    assert live(explanation) == {"buffers": 808}
+
+
+@pytest.mark.filterwarnings("ignore:.*use of fork")
+@pytest.mark.parametrize("source", ["earlier", "numpy", "worker"])
+def test_input_that_the_allocator_never_saw_is_counted(source):
+    model, earlier = nn.Linear(1024, 1), torch.ones(512, 1024)
+    batches = {
+        "earlier": lambda: earlier,
+        "numpy": lambda: torch.from_numpy(np.ones((512, 1024), "f")),
+        "worker": lambda: next(iter(torch.utils.data.DataLoader(earlier, 512, num_workers=1))),
+    }
+    error = failure(
+        torch.OutOfMemoryError, model, lambda: model(input=batches[source]()), memory_limit=MIB
+    )
+    assert str(error).splitlines()[0] == (
+        'cannot allocate "made outside the block" float32(512, 1024): it needs 2.0 MiB, and the '
+        "budget of 1.0 MiB has 1020.0 KiB left"
+    )
+
+
+def test_batch_counts_its_own_bytes_until_the_next_one_or_its_end():
+    model, batches = nn.Linear(256, 2, bias=False), list(torch.zeros(4096, 256).split(256))
+    with explain(model, memory_limit=MIB) as explanation:
+        for batch in batches:
+            model(batch)
+            assert live(explanation) == {"parameters": 2048, "made outside the block": MIB // 4}
+        del batch, batches
+        assert live(explanation) == {"parameters": 2048}
+        made = torch.ones(4, 256)
+        model(made[:2])
+        assert live(explanation) == {"parameters": 2048, "": 4096}
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+def test_scripted_module_is_counted_where_pytorch_still_has_them():
+    model = getattr(torch.jit, "script", lambda plain: plain)(nn.Sequential(nn.Linear(2, 2)))
+    with explain(memory_limit=MIB) as explanation:
+        model(torch.ones(2))
+    assert live(explanation) == {"parameters": 24}
+
+
+def test_only_a_limit_hears_the_calls_of_modules():
+    model, x = nn.Linear(2, 2), torch.ones(2)
+    model.compile(backend="eager")
+    before = dict(vars(nn.Module))
+    with explain() as explanation:
+        model(x)
+        assert dict(vars(nn.Module)) == before
+    assert live(explanation) == {}
+    with explain(memory_limit=MIB) as explanation:
+        model.compile(backend="eager")
+        model(x)
+    assert dict(vars(nn.Module)) == before
+    assert live(explanation) == {"parameters": 24, "made outside the block": 8}
+
+
+def test_trial_follows_the_model_into_another_thread(pool):
+    model = nn.Sequential(nn.Linear(1, 1024, bias=False, device="meta"))
+    x = torch.empty(1024, 1, device="meta")
+    with explain(model, memory_limit=MIB):
+        assert pool.submit(model, x[:8]).result().shape == (8, 1024)
+        error = pool.submit(model, x).exception()
+    assert str(error).startswith("cannot allocate float32(1024, 1024): it needs 4.0 MiB, and the ")
+    assert pool.submit(torch._C._len_torch_dispatch_stack).result() == 0
+
+
+FIRST_ERRORS = """
+import gc, sys, weakref, torch
+from plainfault.torch import explain
+
+def step(name, rows):
+    global watched
+    x = torch.ones(1)
+    watched = weakref.ref(x)
+    wide, function = x.expand(rows, rows), getattr(torch.nn.functional, name)
+    function(wide)
+
+gc.disable()
+for limit, name, rows in ((None, "gelu", 1 << 24), (None, "relu", 1 << 24), ("1m", "relu", 1024)):
+    with explain(memory_limit=limit):
+        before = set(sys.modules)
+        try:
+            step(name, rows)
+        except RuntimeError as error:
+            print(error.diagnosis.message.partition(":")[0])
+        print(sorted(set(sys.modules) - before), watched())
+"""
+
+
+def test_first_error_imports_nothing_and_frees_its_step():
+    assert subprocess.check_output([sys.executable, "-c", FIRST_ERRORS], text=True) == (
+        "cannot allocate float32(16777216, 16777216)\n[] None\n"
+        "cannot allocate a buffer\n[] None\n"
+        "cannot allocate float32(1024, 1024)\n[] None\n"
+    )

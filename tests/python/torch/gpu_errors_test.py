@@ -2,11 +2,13 @@
 
 # ruff: noqa: E501
 
+import _thread
 import ctypes
 import re
 import shutil
 import subprocess
 import sys
+import threading
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -205,6 +207,24 @@ def test_hook_in_cudas_allocator_has_the_moment_of_the_failure(allocator, gpu):
     )
     assert live(block, "cuda:1") == {"head": 3 * GIB}
     assert block.record.ledgers[block.record.faults[0].ledger].device.name == "cuda:1"
+
+
+def test_thread_with_only_hidden_frames_is_taken_for_autograds(allocator):
+    kernel = """def kernel(allocator, device, done):
+        allocator.report(1 << 30, 3 << 30, 0, 0, device)
+        allocator.fail(2 << 30, 7 << 30, 7 << 30, device)
+        allocator.report(1 << 30, -3 << 30, 0, 0, device)
+        done()"""
+    scope, done = {}, threading.Lock()
+    exec(compile(kernel, str(Path(torch.__file__).with_name("kernel.py")), "exec"), scope)
+
+    def run():
+        done.acquire()
+        _thread.start_new_thread(scope["kernel"], (allocator, DeviceId(1, 1), done.release))
+        assert done.acquire(timeout=60)
+        raise torch.OutOfMemoryError(caching(free="1.00 GiB", allocated="7.00 GiB"))
+
+    assert '"backward" 3.0 GiB in 1 allocation' in str(failure(torch.OutOfMemoryError, None, run))
 
 
 def test_failure_that_a_library_got_over_is_not_taken_for_a_later_one(allocator):

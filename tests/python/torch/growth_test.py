@@ -270,3 +270,14 @@ def test_variable_is_named_when_the_failure_is_on_autograds_own_thread():
     assert threads != [threading.get_ident()]
     assert kept_lines(error)[0].startswith("  kept     by the variable outputs, of run()")
     assert str(error).endswith("\n  pass     backward, in NestingBackward")
+
+
+@pytest.mark.parametrize("limit", [None, LIMIT])
+def test_call_of_the_compiled_model_ends_a_step(limit):
+    model, other, x = deep(), nn.Tanh(), torch.ones(4, 16)
+    compiled, compiled_other = (torch.compile(each, backend="eager") for each in (model, other))
+    with explain(model, memory_limit=limit) as block:
+        for _ in range(5):
+            compiled_other(compiled(x))
+    torch._dynamo.reset()
+    assert block.record.ledgers[0].totals.steps == 5

@@ -439,3 +439,22 @@ def test_the_opt_in_type_is_both_kinds_and_pickles(t):
     assert isinstance(error, plainfault.AcceleratorError)
     assert isinstance(error, torch.AcceleratorError)
     assert error.report == report
+
+
+def test_padding_past_the_last_offset_is_checked_because_cuda_reads_it(t):
+    with explain(check_indices=True), pytest.raises(plainfault.AcceleratorError) as raised:
+        F.embedding_bag(t([0, 1, -1]), t.ones(3, 2), t([0, 2]), include_last_offset=True)
+    assert (raised.value.positions, raised.value.values) == ([(2,)], [-1])
+
+
+@pytest.mark.parametrize("call", [torch.index_select, torch.gather])
+def test_error_that_is_rebuilt_from_its_text_has_empty_fields(t, call):
+    with explain(check_indices=True):
+        try:
+            call(t.ones(3), 0, t([9]))
+        except plainfault.torch.AcceleratorDataError as error:
+            kind, wrapper = type(error), torch._utils.ExceptionWrapper(where="in replica 0")
+    with pytest.raises(kind, match="index 9 at position 0") as raised:
+        wrapper.reraise()
+    fields = [getattr(raised.value, name) for name in ("operand", "size", "count")]
+    assert (fields, raised.value.positions, raised.value.values) == (["", None, 0], [], [])

@@ -129,3 +129,25 @@ def test_forked_worker_runs_as_if_there_were_no_block():
         assert [tuple(each) for each in loader] == [("IndexError", False, True)]
         with pytest.raises(torch.OutOfMemoryError):
             torch.ones(MIB)
+
+
+def test_unclaimed_thread_is_not_refused_while_a_block_has_no_limit():
+    theirs, layer, x = nn.Linear(1, 1), nn.Linear(1024, 512), torch.ones(1024)
+
+    def work():
+        return torch.empty(2 * MIB, dtype=torch.uint8), layer(x)
+
+    async def serve():
+        with explain() as block:
+            return block, await asyncio.to_thread(work)
+
+    with ThreadPoolExecutor(1) as other, ThreadPoolExecutor(1) as worker:
+        limited = other.submit(explain(theirs, memory_limit=MIB).__enter__).result()
+        try:
+            block, results = asyncio.run(serve())
+            alone = worker.submit(work).exception()
+        finally:
+            other.submit(limited.__exit__, None, None, None).result()
+    assert sum(live(block).values()) == sum(each.nbytes for each in results)
+    assert live(limited) == {"parameters": 8}
+    assert type(alone) is torch.OutOfMemoryError

@@ -11,8 +11,7 @@ import torch
 
 from ... import AcceleratorError
 from .._place import here
-from .._private import uncompiled
-from ._private_needed import below_backend_select, keys_as_number, plain_device
+from .._private import below_backend_select, keys_as_number, plain_device, uncompiled
 from .check import failures
 from .report import error_for
 from .rules import Rule

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from ... import AcceleratorError, FaultReport, Launch
-from .._accelerator_error import AcceleratorIndexError, IndexFault
+from .._accelerator_error import AcceleratorDataError, AcceleratorIndexError, IndexFault
 from .._operands import named_tensors, tensor_text
 from .._place import here
 from .check import Check, compact
@@ -30,11 +30,10 @@ def error_for(
     tensors = [f"{name} {tensor_text(tensor)}" for name, tensor in named_tensors(named)]
     launch = Launch(number, rule.label, tensors=tensors)
     faults = [_fault(check, launch) for check in failed]
-    error = (AcceleratorIndexError if rule.index_error else AcceleratorError)(
+    error = (AcceleratorIndexError if rule.index_error else AcceleratorDataError)(
         FaultReport(faults=[*faults])
     )
-    fields = ("operand", "size", "count", "positions", "values")
-    vars(error).update({name: getattr(faults[0], name) for name in fields}, _explained=True)
+    vars(error)["_explained"] = True
     return error
 
 

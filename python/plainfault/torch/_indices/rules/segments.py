@@ -49,6 +49,7 @@ def _bags(weight: Tensor, indices: Tensor, offsets: Tensor, *_: Any) -> list[Che
     checks = _offsets("offsets", offsets, count, counted(count, "index", "indices"))
     if not checks:
         return []
+    # CUDA's last bag runs to the end of the indices, whatever `include_last_offset` says.
     return [
         *along(weight, 0, indices, "indices"),
         _starts_at_zero("offsets", offsets, count),
