@@ -106,7 +106,8 @@ class Commands(unittest.TestCase):
             self.skipTest("Vulkan was not found")
         self.assertEqual(
             self.call("run", "--", shutil.copy(subject, self.folder / "mon jeu é")),
-            "plainfault: the program used OpenCL or Vulkan, and allocated nothing\n",
+            "plainfault: the program used OpenCL or Vulkan, and allocated nothing\n"
+            "plainfault: Vulkan shaders are not checked for out-of-bounds accesses\n",
         )
 
     def test_decode_takes_an_awkward_path(self):

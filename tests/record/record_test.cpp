@@ -62,7 +62,7 @@ TEST_F(SavedRecord, FormatOneStillOpens) {
 TEST_F(SavedRecord, NothingIsLostBySavingAndLoading) {
   save_record(example(), file);
   const std::string first = contents(file);
-  EXPECT_EQ(to_string(load_record(file)) + '\n', contents(SAMPLES "record-1.txt"));
+  EXPECT_EQ(to_string(load_record(file)), to_string(example()));
   save_record(load_record(file), file);
   EXPECT_EQ(contents(file), first);
 }
@@ -108,8 +108,8 @@ TEST_F(SavedRecord, AnAccessIsWordedFromItsFields) {
   record::word_access(fault);
   EXPECT_EQ(
       to_string(fault),
-      "error: read at indices 3 to 4 is out of bounds for \"a\" with 3 elements of 4 bytes, "
-      "and 1 byte over\n"
+      "error: read at indices 3 to 4 is out of bounds for \"a\", which has 13 bytes: "
+      "room for 3 elements of 4 bytes\n"
       "  at       select, select.cl:9\n"
       "  source   x = a[i];\n"
       "  failed   100 times, first in work-item (0, 0, 0)\n"

@@ -14,7 +14,7 @@ namespace plainfault::cli {
 namespace {
 
 // An API's loader is linked to a module of its own, so that the command starts without it.
-void list_from_module(const std::string& api, std::vector<DeviceProfile>& found) {
+[[maybe_unused]] void list_from_module(const std::string& api, std::vector<DeviceProfile>& found) {
   const std::string file = "libplainfault_" + api + "_devices.so";
   void* module = dlopen((watch::find_helpers(file) + '/' + file).c_str(), RTLD_NOW);
   void* list = module != nullptr ? dlsym(module, ("plainfault_list_" + api).c_str()) : nullptr;

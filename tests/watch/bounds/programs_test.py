@@ -39,6 +39,7 @@ class Programs(BoundsTest):
             f'  left out "k": {reason}\n',
         )
         programs = {"checked": 0, "unchecked": 1, "reasons": f'"k": {reason}'}
+        programs["gaps"] = [{"kernels": ["k"], "reason": reason}]
         self.assertEqual(result.record["programs"], programs)
         self.assertEqual((result.returncode, result.stdout), (0, self.plain(script).stdout))
 
@@ -64,7 +65,7 @@ print(status_of("BuildProgram", broken, 0, None, None, None, None))
         result = self.checked(script, "--quiet", POCL_KERNEL_CACHE="0")
         plain = self.plain(script, POCL_KERNEL_CACHE="0")
         self.assertEqual((result.stdout, result.stderr), (plain.stdout, plain.stderr))
-        self.assertEqual(result.record["programs"], {"checked": 1, "unchecked": 0})
+        self.assertEqual(result.record["programs"], {"checked": 1, "unchecked": 0, "gaps": []})
 
     def test_nothing_of_ours_keeps_the_context_alive(self):
         script = f"""
