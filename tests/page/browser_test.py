@@ -253,7 +253,9 @@ class Browser(PageTest):
     def test_sparse_and_odd_records_still_show(self):
         self.show(record_of())
         self.assertEqual(self.texts("h2"), ["No faults"])
-        self.show({"format": 1, "programs": {"reasons": "Vulkan shaders are not checked"}})
+        self.show(
+            {"format": 1, "faults": [], "programs": {"reasons": "Vulkan shaders are not checked"}}
+        )
         self.assertEqual(self.texts("h2"), ["No faults in what was checked"])
         self.show({"format": 1, "faults": [{}], "memory": {"peak_bytes": 4096}})
         self.assertEqual(self.texts("h2, .tiles b"), ["1 fault", "Memory", "4096 bytes", "0 bytes"])
