@@ -1,9 +1,10 @@
 """No fault is lost, and whatever was not seen, checked or read is said."""
 
+import itertools
 import os
 import re
-import shutil
 import unittest
+from pathlib import Path
 
 from checking import DRIVER, BoundsTest
 
@@ -137,21 +138,23 @@ while "error:" not in open("said").read(): time.sleep(0.01)
         self.assertEqual(self.checked(script, "--strict").returncode, 1)
 
     def test_a_library_on_a_second_loader_is_checked(self):
-        shutil.copy(os.environ["LOADER"], self.folder / "own.so")
-        own = (self.folder / "own.so").read_bytes().replace(b"libOpenCL.so.1", b"libOwnOne.so.1")
-        (self.folder / "own.so").write_bytes(own)
+        own = Path(os.environ["LOADER"]).read_bytes().replace(b"libOpenCL.so.1", b"libOwnOne.so.1")
+        (self.folder / "libOpenCL-own.so").write_bytes(own)
         script = """
-import ctypes
-opened = ctypes.CDLL
-ctypes.CDLL = lambda name: opened("./own.so")
+import ctypes, sys
+first, second = map(ctypes.CDLL, sys.argv[1:])
+ctypes.CDLL = lambda name: first
 import opencl as cl
-cl.library = opened("libOpenCL.so.1")
+cl.library = second
 program = cl.build("kernel void k(global int* a) { a[4] = 1; }")
 cl.launch(cl.kernel(program), [cl.buffer([0] * 4)], [1])
 cl.finish()
 """
         python = self.command("")[0]
-        self.assertEqual(self.checked([python, "-c", script]).faults, [(1, "write", "a")])
+        for order in itertools.permutations(["./libOpenCL-own.so", "libOpenCL.so.1"]):
+            with self.subTest(order):
+                result = self.checked([python, "-c", script, *order])
+                self.assertEqual(result.faults, [(1, "write", "a")])
 
     def test_a_gap_is_stated_everywhere_and_fails_a_strict_run(self):
         clean = "build('kernel void k(global int* a) { a[0] = 1; }')\n"

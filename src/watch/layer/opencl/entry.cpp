@@ -1,8 +1,12 @@
 // What the OpenCL loader calls.
 #include <CL/cl_layer.h>
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
+#include <cstring>
+#include <string>
+#include <vector>
 
 #include "watch/layer/opencl/intercepts.hpp"
 
@@ -16,20 +20,32 @@ void keep_loaded(const void* function) {
     dlopen(library.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
-/// A loader takes up its layers only when it is first asked for platforms. A library on the
-/// system's loader that is handed the handles of another, such as the one in PyOpenCL's wheel,
-/// never asks.
-void wake_system_loader(const void* function_of_first) {
-  void* system = dlopen("libOpenCL.so.1", RTLD_LAZY);
-  void* ask = system != nullptr ? dlsym(system, "clGetPlatformIDs") : nullptr;
+/// The system's loader, and the process's others. A wheel's is named as `libOpenCL-1a2b.so.1`.
+std::vector<std::string> loaders() {
+  std::vector<std::string> paths = {"libOpenCL.so.1"};
+  dl_iterate_phdr(
+      [](dl_phdr_info* library, std::size_t, void* found) {
+        if (std::strstr(library->dlpi_name, "/libOpenCL") != nullptr)
+          static_cast<std::vector<std::string>*>(found)->emplace_back(library->dlpi_name);
+        return 0;
+      },
+      &paths);
+  return paths;
+}
+
+/// A loader takes up its layers only when it is first asked for platforms. A library that is
+/// handed the handles of another loader, such as the one in PyOpenCL's wheel, never asks.
+void wake_other_loaders(const void* function_of_first) {
   Dl_info first{};
-  Dl_info second{};
-  if (ask == nullptr || dladdr(function_of_first, &first) == 0 || dladdr(ask, &second) == 0 ||
-      first.dli_fbase == second.dli_fbase) {
-    return;
+  if (dladdr(function_of_first, &first) == 0) return;
+  for (const std::string& path : loaders()) {
+    void* loader = dlopen(path.c_str(), RTLD_LAZY);
+    void* ask = loader != nullptr ? dlsym(loader, "clGetPlatformIDs") : nullptr;
+    Dl_info other{};
+    if (ask == nullptr || dladdr(ask, &other) == 0 || other.dli_fbase == first.dli_fbase) continue;
+    cl_uint count = 0;
+    reinterpret_cast<decltype(cl_icd_dispatch::clGetPlatformIDs)>(ask)(0, nullptr, &count);
   }
-  cl_uint count = 0;
-  reinterpret_cast<decltype(cl_icd_dispatch::clGetPlatformIDs)>(ask)(0, nullptr, &count);
 }
 
 }  // namespace
@@ -85,7 +101,7 @@ extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl
     }
   }
   if (plainfault::layers::watched())
-    wake_system_loader(reinterpret_cast<const void*>(target->clCreateBuffer));
+    wake_other_loaders(reinterpret_cast<const void*>(target->clCreateBuffer));
   return CL_SUCCESS;
 }
 
