@@ -9,6 +9,7 @@ import platform
 import signal
 import sys
 import tempfile
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -108,16 +109,25 @@ def check(options: argparse.Namespace, scratch: Path) -> int:
     return int(any(outcome.result.is_bad for outcome in outcomes))
 
 
-def stop(number: int, _frame: object) -> None:
+def stop(number: int, _frame: object = None) -> None:
     """Ends at once, without waiting for the parts' threads."""
     kill_all()
     os._exit(128 + number)
 
 
-if __name__ == "__main__":
-    chosen = parse()
+def stop_at_signals() -> None:
+    # Python runs a handler on the main thread, which sleeps on if another thread got the signal.
+    heard, tell = os.pipe()
+    os.set_blocking(tell, False)
+    signal.set_wakeup_fd(tell)
+    threading.Thread(target=lambda: stop(os.read(heard, 1)[0]), daemon=True).start()
     for ending in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:
         signal.signal(ending, stop)
+
+
+if __name__ == "__main__":
+    chosen = parse()
+    stop_at_signals()
     with tempfile.TemporaryDirectory(prefix="gpu-kit-") as folder:
         status = check(chosen, Path(folder))
     sys.exit(status)

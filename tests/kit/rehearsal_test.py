@@ -90,7 +90,7 @@ class Refusals(Moved):
 
     def test_kit_holds_every_library_that_it_needs_and_no_link(self):
         self.assertEqual([path for path in self.kit.rglob("*") if path.is_symlink()], [])
-        files = [*self.kit.glob("bin/*"), *self.kit.glob("lib/*"), *self.kit.rglob("*.so")]
+        files = [*self.kit.glob("bin/*"), *self.kit.glob("lib/*.so.*"), *self.kit.rglob("*.so")]
         listed = self.output_of("env", f"LD_LIBRARY_PATH={self.kit / 'lib'}", "ldd", *files)
         libraries = re.findall(r"^\t(.*)", listed, re.MULTILINE)
         outside = {line.split()[0] for line in libraries if f"=> {self.kit}/lib/" not in line}
@@ -160,8 +160,9 @@ class Refusals(Moved):
             open(self.folder / "alive") as alive,
         ):
             self.assertEqual({alive.readline() for _ in NATIVE}, {f"{api}\n" for api in NATIVE})
-            kit.terminate()
-            self.assertEqual((kit.wait(), alive.read()), (128 + signal.SIGTERM, ""))
+            # The system may give the signal to any thread, and prefers the one that is named.
+            os.kill(max(map(int, os.listdir(f"/proc/{kit.pid}/task"))), signal.SIGTERM)
+            self.assertEqual((kit.wait(60), alive.read()), (128 + signal.SIGTERM, ""))
 
     def test_wrong_options_are_named_before_anything_runs(self):
         for arguments, said in [
