@@ -2,10 +2,11 @@
 // and no casts. It uses only 32-bit relaxed atomics, and no thread ever waits for another.
 //
 // A language's file defines these, then includes this one:
-//   PF_DETAIL_BEGIN_NAMESPACE, PF_DETAIL_END_NAMESPACE, PF_DETAIL_ROLLED_LOOP,
-//   PF_DETAIL_LIKELY(condition) PF_DETAIL_FUNCTION (inlined), PF_DETAIL_COLD_FUNCTION (not
-//   inlined), PF_DETAIL_CLAIM_FUNCTION (either) pf_u32, pf_channel, pf_site, pf_text pf_words a
-//   pointer or an index, which can be added to pf_load(words, i), pf_store(words, i, word)
+//   PF_DETAIL_BEGIN_NAMESPACE, PF_DETAIL_END_NAMESPACE, PF_DETAIL_ROLLED_LOOP, PF_DETAIL_LIKELY(x)
+//   PF_DETAIL_FUNCTION (inlined), PF_DETAIL_COLD_FUNCTION (not), PF_DETAIL_CLAIM_FUNCTION (either)
+//   pf_u32, pf_channel, pf_site, pf_text
+//   pf_words                     a pointer or an index, which can be added to
+//   pf_load(words, i), pf_store(words, i, word)
 //   pf_increment(words, i), pf_raise(words, i, word)   atomic +1 and max; give the old word
 //   pf_fill(words, i, word)      atomically sets a word if it is zero; gives what it then holds
 //   pf_words_of(channel), pf_tag(channel)
@@ -14,9 +15,8 @@
 //   pf_site_low(site), pf_site_high(site)   the site's identity; 29 bits of the high word count
 //   pf_site_text(site), pf_site_function(site), pf_text_byte(text, i)
 // It may also define:
-//   PF_DETAIL_LOAD_CACHED(words, i)     a load that need not see what other threads of this launch
-//   write PF_DETAIL_SMALL_CLAIM               if PF_DETAIL_CLAIM_FUNCTION is not inlined, and
-//   should call nothing
+//   PF_DETAIL_LOAD_CACHED(words, i)   a load that need not see other threads' writes in this launch
+//   PF_DETAIL_SMALL_CLAIM        if PF_DETAIL_CLAIM_FUNCTION is not inlined, and must call nothing
 #ifndef PLAINFAULT_KERNEL_ALGORITHM_H
 #define PLAINFAULT_KERNEL_ALGORITHM_H
 
