@@ -9,6 +9,7 @@
 
 #include "page/outputs.hpp"
 #include "page/page.hpp"
+#include "record/faults.hpp"
 
 namespace plainfault::cli {
 namespace {
@@ -104,7 +105,7 @@ Action declare_report(CLI::App& app) {
     } else if (!(std::cout << to_string(record) << std::endl)) {
       throw std::runtime_error("cannot write the report");
     }
-    const bool has_gap = record.programs.unchecked != 0 || !record.programs.reasons.empty();
+    const bool has_gap = record::has_gap(record.programs);
     return has_kernel_fault(record) || (options->strict && has_gap) ? options->fault_status : 0;
   };
 }

@@ -97,8 +97,7 @@ std::string to_string(const FaultReport& report) {
   if (report.damage != nullptr) add(std::string("error: ") + report.damage);
   for (const Fault& fault : report.faults) add(to_string(fault));
   if (report.dropped != 0) add("note: " + detail::dropped_text(report));
-  if (report.skipped)
-    add("note: later launches that open with PF_EARLIER_FAULT skipped their work");
+  if (report.skipped) add(std::string("note: ") + detail::skipped_text);
   if (const auto& failure = report.device_failure) {
     add("error: " + text::escape_lines(failure->message) + detail::evidence_text(*failure));
   }

@@ -23,4 +23,8 @@ std::string evidence_text(const DeviceFailure& failure);
 /// The one line for the failures that found the channel full.
 std::string dropped_text(const FaultReport& report);
 
+/// The one line for FaultReport::skipped.
+inline constexpr char skipped_text[] =
+    "later launches that open with PF_EARLIER_FAULT skipped their work";
+
 }  // namespace plainfault::detail

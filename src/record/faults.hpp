@@ -15,6 +15,11 @@ void word_access(RecordedFault& fault);
 /// `"a", "b" and 3 more: the reason`.
 std::string gap_text(const Record::Gap& gap);
 
+/// Whether anything went unchecked. Release 0.1 stored no `gaps`.
+[[nodiscard]] inline bool has_gap(const Record::Programs& programs) {
+  return programs.unchecked != 0 || !programs.reasons.empty();
+}
+
 /// Adds it to both `gaps` and `reasons`.
 void add_gap(Record::Programs& programs, Record::Gap gap);
 

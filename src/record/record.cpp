@@ -31,7 +31,7 @@ void Record::add(const FaultReport& report, const std::string& process) {
   }
   if (report.skipped && !report.faults.empty()) {
     text::start_line(faults.back().details, "note");
-    faults.back().details += "later launches that open with PF_EARLIER_FAULT skipped their work";
+    faults.back().details += detail::skipped_text;
   }
   if (report.dropped != 0) {
     RecordedFault& fault = add_for_channel(detail::dropped_text(report));

@@ -6,6 +6,7 @@
 #include "memory/diagnosis/callers.hpp"
 #include "memory/diagnosis/phrases.hpp"
 #include "memory/saturate.hpp"
+#include "record/faults.hpp"
 #include "text/rows.hpp"
 
 namespace plainfault {
@@ -196,7 +197,7 @@ std::string to_string(const RecordedLedger& ledger) {
 
 std::string to_string(const Record& record) {
   const Record::Programs& programs = record.programs;
-  const bool has_gap = programs.unchecked != 0 || !programs.reasons.empty();
+  const bool has_gap = record::has_gap(programs);
   std::string out = !record.faults.empty() ? ""
                     : has_gap              ? "no faults in what was checked"
                                            : "no faults";

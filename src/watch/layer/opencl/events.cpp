@@ -53,9 +53,7 @@ auto noting(const char* call, Function function, Values... values) {
   };
   (look_at(values), ...);
   const auto result = function(values...);
-  // A map gives null if it fails, and the others give a status.
-  const bool worked = (result == decltype(result){}) != std::is_pointer_v<decltype(result)>;
-  if (worked && event != nullptr) note(call, *event);
+  if (succeeded(result) && event != nullptr) note(call, *event);
   return result;
 }
 

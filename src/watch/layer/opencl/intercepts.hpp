@@ -21,6 +21,10 @@ void intercept(Function& entry, std::common_type_t<Function> replacement) {
   if (entry != nullptr) entry = replacement;
 }
 
+/// Whether a queued command was accepted. A map gives null if it fails, and the others a status.
+inline bool succeeded(cl_int status) { return status == CL_SUCCESS; }
+inline bool succeeded(const void* mapped) { return mapped != nullptr; }
+
 void intercept_kernels(cl_icd_dispatch& table);
 void intercept_for_checks(cl_icd_dispatch& table);
 void intercept_queries(cl_icd_dispatch& table);

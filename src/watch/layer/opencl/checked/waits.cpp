@@ -22,9 +22,7 @@ Result CL_API_CALL then_collect(Arguments... arguments) {
     if (std::get<blocking>(std::tie(arguments...)) == CL_FALSE) return result;
   }
   if constexpr (waits != Waits::for_nothing_more) {
-    // A map gives null if it fails, and the others give a status.
-    if ((result == Result{}) != std::is_pointer_v<Result>)
-      drain.queue = std::get<0>(std::tie(arguments...));
+    if (layers::opencl::succeeded(result)) drain.queue = std::get<0>(std::tie(arguments...));
     drain.in_any_order = waits == Waits::for_all_work;
   }
   collect_faults(drain);
