@@ -73,6 +73,8 @@ PF_MIRROR(Record::Gap, "Record.Gap");
 PF_MIRROR(Record::Programs, "Record.Programs");
 PF_MIRROR(RecordedFault, "RecordedFault");
 PF_MIRROR(RecordedLedger, "RecordedLedger");
+PF_MIRROR(RecordedProcess, "RecordedProcess");
+PF_MIRROR(RecordedRun, "RecordedRun");
 
 #undef PF_MIRROR
 
@@ -101,7 +103,7 @@ void each_field(Field& field, T& value) {
     PF_FIELD(device), PF_FIELD(pretending), PF_FIELD(totals), PF_FIELD(sites);
     PF_FIELD(allocations), PF_FIELD(segments), PF_FIELD(timeline), PF_FIELD(faults);
   } else if constexpr (std::is_same_v<T, Record>) {
-    PF_FIELD(faults), PF_FIELD(programs), PF_FIELD(ledgers);
+    PF_FIELD(faults), PF_FIELD(programs), PF_FIELD(ledgers), PF_FIELD(runs);
   } else {
     record::fields(field, value);
   }

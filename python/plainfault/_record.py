@@ -89,6 +89,10 @@ class RecordedFault:
     skipped: bool | None = None
     elements: BadElements | None = None
     count_is_exact: bool | None = None
+    time: float | None = None
+    """Of the first, in seconds since the epoch."""
+    fatal: bool | None = None
+    """Whether it ended its process."""
 
     def __str__(self) -> str:
         _require_records()
@@ -104,6 +108,37 @@ class RecordedLedger(MemorySnapshot):
     def __str__(self) -> str:
         _require_records()
         return _core.recorded_ledger_text(self)
+
+
+@dataclass
+class RecordedProcess:
+    """A program that `plainfault run` started, or a rank that the program started."""
+
+    host: str = ""
+    names: list[str] = field(default_factory=list)
+    """As the `process` of its faults and ledgers, and its children's."""
+    launcher: str = ""
+    job: str = ""
+    rank: int | None = None
+    world_size: int | None = None
+    restarts: int | None = None
+    started: float = 0.0
+    """In seconds since the epoch, by the clock of `host`."""
+    stopped: float | None = None
+    """When it was first sent a signal to stop, if that was seen."""
+    ended: float | None = None
+    exit_status: int | None = None
+    signal: int | None = None
+
+
+@dataclass
+class RecordedRun:
+    """One `plainfault run` in a job of many ranks."""
+
+    program: RecordedProcess = field(default_factory=RecordedProcess)
+    ranks: list[RecordedProcess] = field(default_factory=list)
+    """Those that the program started, as torchrun does."""
+    saved: float = 0.0
 
 
 @dataclass
@@ -127,6 +162,7 @@ class Record:
     faults: list[RecordedFault] = field(default_factory=list)
     programs: Programs = field(default_factory=Programs)
     ledgers: list[RecordedLedger] = field(default_factory=list)
+    runs: list[RecordedRun] = field(default_factory=list)
 
     def add(self, part: MemorySnapshot | FaultReport, process: str = "") -> None:
         """`process` tells processes and machines apart, as in "node3:4711"."""

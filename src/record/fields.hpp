@@ -71,7 +71,19 @@ void fields(Field&& field, RecordedFault& value) {
   PF_FIELD(access), PF_FIELD(buffer), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(ledger);
   PF_FIELD(seconds), PF_FIELD(check), PF_FIELD(bounds), PF_FIELD(source), PF_FIELD(evidence);
   PF_FIELD(device), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
-  PF_FIELD(elements), PF_FIELD(count_is_exact);
+  PF_FIELD(elements), PF_FIELD(count_is_exact), PF_FIELD(time), PF_FIELD(fatal);
+}
+
+template <class Field>
+void fields(Field&& field, RecordedProcess& value) {
+  PF_FIELD(host), PF_FIELD(names), PF_FIELD(launcher), PF_FIELD(job), PF_FIELD(rank);
+  PF_FIELD(world_size), PF_FIELD(restarts), PF_FIELD(started), PF_FIELD(stopped), PF_FIELD(ended);
+  PF_FIELD(exit_status), PF_FIELD(signal);
+}
+
+template <class Field>
+void fields(Field&& field, RecordedRun& value) {
+  PF_FIELD(program), PF_FIELD(ranks), PF_FIELD(saved);
 }
 
 template <class Field>

@@ -52,6 +52,7 @@ void Record::merge(Record other, const std::string& process) {
     if (ledger.process.empty()) ledger.process = process;
     ledgers.push_back(std::move(ledger));
   }
+  for (RecordedRun& run : other.runs) runs.push_back(std::move(run));
   programs.checked = memory::plus(programs.checked, other.programs.checked);
   programs.unchecked = memory::plus(programs.unchecked, other.programs.unchecked);
   if (!programs.reasons.empty() && !other.programs.reasons.empty()) programs.reasons += '\n';

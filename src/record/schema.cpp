@@ -41,6 +41,7 @@ struct RecordFile {
   std::vector<RecordedFault> faults;
   Record::Programs programs;
   Memory memory;
+  std::vector<RecordedRun> runs;
 };
 
 template <class Field>
@@ -48,6 +49,7 @@ void fields(Field&& field, RecordFile& file) {
   field("faults", file.faults);
   field("programs", file.programs);
   field("memory", file.memory);
+  field("runs", file.runs);
 }
 
 /// A misspelt limit would pass for no limit, and the run would then prove nothing.
@@ -81,6 +83,7 @@ void save_record(const Record& saved, const fs::path& file) {
   counts.add_all_in(saved.faults);
   counts.add_all_in(saved.programs);
   counts.add_all_in(saved.ledgers);
+  counts.add_all_in(saved.runs);
   if (!counts.excess().empty()) fail("write", file, counts.excess());
   Memory totals;
   for (const RecordedLedger& ledger : saved.ledgers) {
@@ -92,6 +95,7 @@ void save_record(const Record& saved, const fs::path& file) {
   root["programs"] = encode(saved.programs);
   root["memory"] = encode(totals);
   root["memory"]["ledgers"] = encode(saved.ledgers);
+  if (!saved.runs.empty()) root["runs"] = encode(saved.runs);
   save(root, file, -1);
 }
 
@@ -99,7 +103,8 @@ Record load_record(const fs::path& file) {
   RecordFile read;
   record::read_json(file, {"record", "faults", record::max_file_mib}, record::target_of(read));
   Memory& totals = read.memory;
-  Record loaded{std::move(read.faults), std::move(read.programs), std::move(totals.ledgers)};
+  Record loaded{std::move(read.faults), std::move(read.programs), std::move(totals.ledgers),
+                std::move(read.runs)};
   check_indices(loaded, file);
   for (RecordedFault& fault : loaded.faults) record::upgrade(fault);
   // Another program may write the totals alone.

@@ -63,11 +63,40 @@ struct RecordedFault {
   std::optional<bool> skipped;
   std::optional<BadElements> elements;
   std::optional<bool> count_is_exact;  ///< For a kernel's fault. False if it happened more often.
+
+  std::optional<double> time;  ///< Of the first, in seconds since the epoch by its machine's clock.
+  std::optional<bool> fatal;   ///< Whether it ended its process.
 };
 
 /// One ledger. Its faults are among the record's.
 struct RecordedLedger : MemorySnapshot {
   std::string process;
+};
+
+/// A program that `plainfault run` started, or a rank that the program started, with its children.
+/// Times are in seconds since the epoch, by the clock of `host`.
+struct RecordedProcess {
+  std::string host;
+  std::vector<std::string> names;  ///< As the `process` of its faults and ledgers.
+
+  std::string launcher;  ///< What gave it a rank: "torchrun", "mpirun" or "srun".
+  std::string job;       ///< The same in all ranks of a job. Two jobs may share it.
+  std::optional<std::uint32_t> rank;
+  std::optional<std::uint32_t> world_size;
+  std::optional<std::uint32_t> restarts;  ///< How many its launcher had counted.
+
+  double started = 0;
+  std::optional<double> stopped;  ///< When it was first sent a signal to stop, if that was seen.
+  std::optional<double> ended;    ///< Empty if it still ran when the record was saved.
+  std::optional<std::uint32_t> exit_status;  ///< Both are empty if how it ended is not known.
+  std::optional<std::uint32_t> signal;
+};
+
+/// One `plainfault run` in a job of many ranks.
+struct RecordedRun {
+  RecordedProcess program;
+  std::vector<RecordedProcess> ranks;  ///< Those that the program started, as torchrun does.
+  double saved = 0;                    ///< When the record was.
 };
 
 /// What happened in one run, or in several that were merged.
@@ -95,6 +124,7 @@ struct Record {
   std::vector<RecordedFault> faults;
   Programs programs;
   std::vector<RecordedLedger> ledgers;
+  std::vector<RecordedRun> runs{};
 };
 
 /// Writes it atomically: the file holds its old contents or the whole record. Throws FileError.

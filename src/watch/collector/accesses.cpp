@@ -24,7 +24,7 @@ void Accesses::take(const journal::Gap& gap) {
 }
 
 const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code& code,
-                                    const std::string& process) {
+                                    const std::string& process, double time) {
   const auto frame_of = [&](const journal::Stack& stack) -> std::optional<Frame> {
     if (stack.size == 0) return std::nullopt;
     return caller_of(code, {stack.addresses, stack.size}).frame();
@@ -46,6 +46,7 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
     return nullptr;
   }
   fault.process = process;
+  fault.time = time;
   numbers_[access.key()] = faults_.size();
   return &faults_.emplace_back(std::move(fault));
 }

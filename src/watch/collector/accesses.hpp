@@ -26,7 +26,7 @@ class Accesses {
 
   /// Gives the fault if it is to be printed now. The event's stacks hold places.
   const RecordedFault* take(const journal::BadAccess& access, const Code& code,
-                            const std::string& process);
+                            const std::string& process, double time);
 
   void add_to(Record& record) const;
 

@@ -107,6 +107,9 @@ class Collector {
     Record record;
     processes_.add_to(record);
     run_.accesses.add_to(record);
+    for (RecordedFault& fault : record.faults) {
+      if (!fault.time && fault.seconds) fault.time = run_.start_time + *fault.seconds;
+    }
     return record;
   }
 

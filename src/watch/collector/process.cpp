@@ -95,7 +95,7 @@ void Process::take(double seconds, Event& event) {
                    addresses_.translate(left.stack);
                    return run_.events_left.take(left), false;
                  },
-                 [&](BadAccess& access) { return add_access(access), false; },
+                 [&](BadAccess& access) { return add_access(seconds, access), false; },
                  [&](Named& named) { return !name_pending(named); },
                  [&](Allocated& made) { return addresses_.translate(made.wanted.stack), true; },
                  [&](Failed& failed) {
@@ -158,10 +158,11 @@ void Process::add_device(const DeviceFound& device) {
                        });
 }
 
-void Process::add_access(BadAccess& access) {
+void Process::add_access(double seconds, BadAccess& access) {
   addresses_.translate(access.launched);
   addresses_.translate(access.allocated);
-  if (const RecordedFault* fault = run_.accesses.take(access, run_.code, name())) {
+  if (const RecordedFault* fault =
+          run_.accesses.take(access, run_.code, name(), run_.start_time + seconds)) {
     Console::print_error(fault->message + '\n' + fault->details, name_if_child());
   }
 }

@@ -7,6 +7,7 @@
 #include "watch/collector/console.hpp"
 #include "watch/collector/events_left.hpp"
 #include "watch/collector/replay.hpp"
+#include "watch/collector/wall_clock.hpp"
 #include "watch/journal/ring.hpp"
 
 namespace plainfault::watch {
@@ -22,6 +23,8 @@ struct Run {
   Accesses accesses{options.suppressions};
   EventsLeft events_left{};
   bool injected = false;  ///< Whether --fail-allocation has failed one.
+  /// The wall clock at `start`. An event's `seconds` plus this is a fault's `time`.
+  double start_time = wall_clock();
 };
 
 /// One watched process: the reading end of its ring, and a replay for each of its devices.
@@ -63,7 +66,7 @@ class Process {
   void play_pending(std::size_t keep);
   void play(double seconds, const journal::Event& event);
   void add_device(const journal::DeviceFound& device);
-  void add_access(journal::BadAccess& access);
+  void add_access(double seconds, journal::BadAccess& access);
   void lose(const char* reason);
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string name_if_child() const;
