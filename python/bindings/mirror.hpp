@@ -64,6 +64,8 @@ PF_MIRROR(MemorySnapshot::Sample, "MemorySnapshot.Sample");
 PF_MIRROR(MemorySnapshot::Segment, "MemorySnapshot.Segment");
 PF_MIRROR(MemorySnapshot::Site, "MemorySnapshot.Site");
 PF_MIRROR(MemoryTotals, "MemoryTotals");
+PF_MIRROR(NotFinite, "NotFinite");
+PF_MIRROR(NotFinite::Input, "NotFinite.Input");
 PF_MIRROR(OwnedDriverCode, "DriverCode");
 PF_MIRROR(OwnedHolder, "Holder");
 PF_MIRROR(PlanPeak, "PlanPeak");

@@ -53,6 +53,40 @@ class BadElements:
 
 
 @dataclass
+class NotFinite:
+    """Where the values of a PyTorch program first stopped being finite."""
+
+    @dataclass
+    class Input:
+        """A tensor that the operation was given."""
+
+        name: str = ""
+        dtype: str = ""
+        shape: list[int] = field(default_factory=list)
+        least: float | None = None
+        """Of its finite elements, if it has any."""
+        greatest: float | None = None
+
+    cause: str = ""
+    """Such as "overflow", "masked_row" or "weight"."""
+    operation: str = ""
+    """Empty if `tensor` was already bad, or if none was found."""
+    tensor: str = ""
+    module: str = ""
+    backward: bool = False
+    step: int = 0
+    """From 1."""
+    dtype: str = ""
+    """From here on, of the operation's result, or of `tensor`."""
+    shape: list[int] = field(default_factory=list)
+    nans: int = 0
+    infinities: int = 0
+    position: list[int] = field(default_factory=list)
+    """Of the first, in row-major order."""
+    inputs: list[NotFinite.Input] = field(default_factory=list)
+
+
+@dataclass
 class RecordedFault:
     """A failure of any kind. What does not apply is empty."""
 
@@ -93,6 +127,7 @@ class RecordedFault:
     """Of the first, in seconds since the epoch."""
     fatal: bool | None = None
     """Whether it ended its process."""
+    not_finite: NotFinite | None = None
 
     def __str__(self) -> str:
         _require_records()

@@ -65,13 +65,26 @@ void fields(Field&& field, BadElements& value) {
 }
 
 template <class Field>
+void fields(Field&& field, NotFinite::Input& value) {
+  PF_FIELD(name), PF_FIELD(dtype), PF_FIELD(shape), PF_FIELD(least), PF_FIELD(greatest);
+}
+
+template <class Field>
+void fields(Field&& field, NotFinite& value) {
+  PF_FIELD(cause), PF_FIELD(operation), PF_FIELD(tensor), PF_FIELD(module), PF_FIELD(backward);
+  PF_FIELD(step), PF_FIELD(dtype), PF_FIELD(shape), PF_FIELD(nans), PF_FIELD(infinities);
+  PF_FIELD(position), PF_FIELD(inputs);
+}
+
+template <class Field>
 void fields(Field&& field, RecordedFault& value) {
   PF_FIELD(kind), PF_FIELD(message), PF_FIELD(details), PF_FIELD(count), PF_FIELD(process);
   PF_FIELD(launch), PF_FIELD(kernel), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
   PF_FIELD(access), PF_FIELD(buffer), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(ledger);
   PF_FIELD(seconds), PF_FIELD(check), PF_FIELD(bounds), PF_FIELD(source), PF_FIELD(evidence);
   PF_FIELD(device), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
-  PF_FIELD(elements), PF_FIELD(count_is_exact), PF_FIELD(time), PF_FIELD(fatal);
+  PF_FIELD(elements), PF_FIELD(not_finite), PF_FIELD(count_is_exact), PF_FIELD(time),
+      PF_FIELD(fatal);
 }
 
 template <class Field>

@@ -31,6 +31,32 @@ struct BadElements {
   std::vector<std::vector<std::int64_t>> positions;  ///< One for each of the check's `values`.
 };
 
+/// Where the values of a PyTorch program first stopped being finite.
+struct NotFinite {
+  /// A tensor that the operation was given.
+  struct Input {
+    std::string name;
+    std::string dtype;
+    std::vector<std::int64_t> shape;
+    std::optional<double> least;  ///< Of its finite elements, if it has any.
+    std::optional<double> greatest;
+  };
+
+  std::string cause;      ///< Such as "overflow", "masked_row" or "weight".
+  std::string operation;  ///< Empty if `tensor` was already bad, or if none was found.
+  std::string tensor;
+  std::string module;
+  bool backward = false;
+  std::uint64_t step = 0;  ///< From 1.
+
+  std::string dtype;  ///< From here on, of the operation's result, or of `tensor`.
+  std::vector<std::int64_t> shape;
+  std::uint64_t nans = 0;
+  std::uint64_t infinities = 0;
+  std::vector<std::int64_t> position;  ///< Of the first, in row-major order.
+  std::vector<Input> inputs;
+};
+
 /// A failure of any kind. What does not apply is empty.
 struct RecordedFault {
   std::string kind;     ///< Such as "check", "out_of_bounds", "device" or "allocation".
@@ -62,6 +88,7 @@ struct RecordedFault {
   std::optional<bool> dropped_is_exact;
   std::optional<bool> skipped;
   std::optional<BadElements> elements;
+  std::optional<NotFinite> not_finite;
   std::optional<bool> count_is_exact;  ///< For a kernel's fault. False if it happened more often.
 
   std::optional<double> time;  ///< Of the first, in seconds since the epoch by its machine's clock.
