@@ -12,6 +12,7 @@
 #include "page/outputs.hpp"
 #include "record/json_file.hpp"
 #include "text/size.hpp"
+#include "watch/launcher/job.hpp"
 #include "watch/launcher/launch.hpp"
 
 namespace plainfault::cli {
@@ -58,24 +59,9 @@ void require_distinct(const RunOptions& options) {
          options.page);
 }
 
-/// Whether this is one of several ranks, whose launcher would kill the rest if it failed.
-bool is_rank() {
-  const auto above_one = [](const char* name) {
-    const char* value = std::getenv(name);
-    return value != nullptr && std::strtol(value, nullptr, 10) > 1;
-  };
-  if (above_one("OMPI_COMM_WORLD_SIZE") || above_one("PMI_SIZE") ||
-      above_one("MV2_COMM_WORLD_SIZE"))
-    return true;
-  if (std::getenv("SLURM_STEP_NUM_TASKS") != nullptr) return above_one("SLURM_STEP_NUM_TASKS");
-  // A job's own script has its count of tasks too, but is in no step.
-  const bool is_script =
-      std::getenv("SLURM_JOB_ID") != nullptr && std::getenv("SLURM_STEP_ID") == nullptr;
-  return above_one("SLURM_NTASKS") && !is_script;
-}
-
-int run(const RunOptions& options) {
+int run(RunOptions options) {
   if (options.command.empty()) refuse("{}", "name a program: plainfault run -- PROGRAM ARGS...");
+  if (!options.output_folder.empty()) options.output = watch::record_in(options.output_folder);
   if (!options.output.empty()) require_writable(options.output);
   if (!options.page.empty()) require_writable(options.page);
   if (options.strict && !options.checking.enabled) {
@@ -95,6 +81,8 @@ Examples:
   plainfault run -- ./app --steps 10
   plainfault run --memory-limit 512m --output run.json -- ./app
   plainfault run --device-profile vulkan-1.1 --html run.html -- ./app
+  plainfault run --output-dir records -- ./app
+  mpirun -n 8 plainfault run --output-dir records -- ./app
 
 Exit status:
   the program's own, or the signal that ended it, apart from these
@@ -111,8 +99,13 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
   const auto add = [&](const char* name, const char* kind, const char* help, auto take) {
     app.add_option_function<std::string>(name, take, help)->type_name(kind);
   };
-  app.add_option("-o,--output", options->output, "Save a record, for `plainfault report`")
-      ->type_name("FILE");
+  CLI::Option* output =
+      app.add_option("-o,--output", options->output, "Save a record, for `plainfault report`")
+          ->type_name("FILE");
+  app.add_option("--output-dir", options->output_folder,
+                 "Save one for each rank or machine of a job, in FOLDER")
+      ->type_name("FOLDER")
+      ->excludes(output);
   app.add_option("--html", options->page, "Save one offline page, which quotes lines of source")
       ->type_name("PAGE");
   app.add_flag_callback(
@@ -159,7 +152,7 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
     options->command.assign(words.end() - std::min(count, words.end() - words.begin()),
                             words.end());
     for (const std::string& file : *suppressions) options->suppressions.load(file);
-    options->is_rank = fault_status->count() == 0 && is_rank();
+    options->is_rank = fault_status->count() == 0 && watch::is_one_of_several_ranks();
     if (options->is_rank) options->fault_status = 0;
     return run(*options);
   };

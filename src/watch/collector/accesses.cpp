@@ -24,7 +24,7 @@ void Accesses::take(const journal::Gap& gap) {
 }
 
 const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code& code,
-                                    const std::string& process, double time) {
+                                    const std::string& process, std::size_t rank, double time) {
   const auto frame_of = [&](const journal::Stack& stack) -> std::optional<Frame> {
     if (stack.size == 0) return std::nullopt;
     return caller_of(code, {stack.addresses, stack.size}).frame();
@@ -35,20 +35,23 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
     return nullptr;
   }
   counts_are_exact_ &= access.count_is_exact != 0;
-  if (const auto known = numbers_.find(access.key()); known != numbers_.end()) {
-    RecordedFault& first = faults_[known->second];
-    first.count += access.count;
-    if (access.count_is_exact == 0) first.count_is_exact = false;
-    return nullptr;
-  }
-  if (faults_.size() == most_kept) {
+  const bool is_new = numbers_.count(access.key()) == 0;
+  if (is_new && faults_.size() == most_kept) {
     counts_are_exact_ = false;
     return nullptr;
   }
+  const auto repeat = [&](RecordedFault& first) {
+    first.count += access.count;
+    if (access.count_is_exact == 0) first.count_is_exact = false;
+  };
   fault.process = process;
   fault.time = time;
-  numbers_[access.key()] = faults_.size();
-  return &faults_.emplace_back(std::move(fault));
+  const std::size_t number = numbers_.try_emplace(access.key(), faults_.size()).first->second;
+  const auto [part, is_new_to_rank] = parts_.try_emplace({number, rank}, fault);
+  if (!is_new_to_rank) repeat(part->second);
+  if (is_new) return &faults_.emplace_back(std::move(fault));
+  repeat(faults_[number]);
+  return nullptr;
 }
 
 Accesses::Gaps Accesses::gaps() const {
@@ -64,7 +67,7 @@ Accesses::Gaps Accesses::gaps() const {
 }
 
 void Accesses::add_to(Record& record) const {
-  for (const RecordedFault& fault : faults_) record::word_access(record.faults.emplace_back(fault));
+  for (const auto& [key, fault] : parts_) record::word_access(record.faults.emplace_back(fault));
   record.programs.checked += built_ - unchecked_;
   record.programs.unchecked += unchecked_;
   for (const auto& [kernels, reason] : gaps()) record::add_gap(record.programs, {kernels, reason});

@@ -24,9 +24,10 @@ class Accesses {
   /// Launches whose process ended before their faults could be read.
   void count_unread(std::uint64_t launches) { unread_ += launches; }
 
-  /// Gives the fault if it is to be printed now. The event's stacks hold places.
+  /// Gives the fault if it is to be printed now. The event's stacks hold places. Processes with
+  /// the same `rank` share a fault in the record, and all share one on the console.
   const RecordedFault* take(const journal::BadAccess& access, const Code& code,
-                            const std::string& process, double time);
+                            const std::string& process, std::size_t rank, double time);
 
   void add_to(Record& record) const;
 
@@ -50,6 +51,8 @@ class Accesses {
   std::uint64_t unread_ = 0;
   Gaps gaps_;
   std::vector<RecordedFault> faults_;
+  /// Each rank's part of one of `faults_`, by that one's index and the rank.
+  std::map<std::pair<std::size_t, std::size_t>, RecordedFault> parts_;
   std::map<Key, std::size_t> numbers_;
   std::set<Key> suppressed_;
   bool counts_are_exact_ = true;

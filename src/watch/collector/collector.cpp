@@ -8,6 +8,7 @@
 #include "page/outputs.hpp"
 #include "page/page.hpp"
 #include "record/json_file.hpp"
+#include "watch/collector/host_name.hpp"
 #include "watch/collector/processes.hpp"
 
 namespace plainfault::watch {
@@ -16,12 +17,6 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-std::string host_name() {
-  char name[256] = "";
-  gethostname(name, sizeof name - 1);
-  return name;
-}
-
 class Collector {
  public:
   Collector(const RunOptions& options, int socket, const std::string& secret, pid_t program)
@@ -29,17 +24,29 @@ class Collector {
         processes_(run_, socket, secret) {}
 
   Ending watch(int socket, int news, bool& failed) {
-    for (pollfd sources[] = {{socket, POLLIN, 0}, {news, POLLIN, 0}}; sources[1].revents == 0;) {
-      poll(sources, 2, processes_.any_running() || changed_ ? 100 : -1);
+    // A folder then tells a rank whose machine went down from one that never began.
+    changed_ = !run_.options.output_folder.empty();
+    if (changed_) next_save_ = Clock::now();
+    for (bool has_news = false; !has_news;) {
+      save_now_and_then();
+      std::vector<pollfd> sources = {{news, POLLIN, 0}, {socket, POLLIN, 0}};
+      run_.ranks.add_sources(sources);
+      const bool is_busy = processes_.any_running() || run_.ranks.any_running() || changed_;
+      poll(sources.data(), sources.size(), is_busy ? 100 : -1);
+      has_news = sources[0].revents != 0;
+      // First, since a rank's status may be gone once its launcher has seen it.
+      changed_ |= run_.ranks.note_endings();
       changed_ |= processes_.read();
       if (run_.accesses.found_fault()) failed = true;
-      if (sources[1].revents == 0) save_now_and_then();
     }
-    int status = 0;
-    if (read(news, &status, sizeof status) == sizeof status) return processes_.finish(status);
-    // The kernel is killing the program, as it has the wrapper.
-    std::this_thread::sleep_for(100ms);
-    return processes_.finish(std::nullopt);
+    LastNews last;
+    std::optional<int> status;
+    if (read(news, &last, sizeof last) == sizeof last) status = last.status;
+    // Otherwise the kernel is killing the program, as it has the wrapper.
+    if (!status) std::this_thread::sleep_for(100ms);
+    Ending ending = processes_.finish(status);
+    run_.ranks.program_ended(status, last.stopped);
+    return ending;
   }
 
   bool conclude(const Ending& ending) {
@@ -110,6 +117,7 @@ class Collector {
     for (RecordedFault& fault : record.faults) {
       if (!fault.time && fault.seconds) fault.time = run_.start_time + *fault.seconds;
     }
+    if (run_.ranks.is_job() || !run_.options.output_folder.empty()) run_.ranks.add_to(record);
     return record;
   }
 

@@ -14,6 +14,7 @@ namespace plainfault::watch {
 struct RunOptions {
   std::vector<std::string> command;
   std::string output;
+  std::string output_folder;  ///< If given, `output` is a new file in it.
   std::string page;
   std::uint64_t memory_limit = 0;
   DeviceProfile profile;

@@ -35,6 +35,7 @@ Process::Process(Run& run, pid_t pid, int ring_id, Ring* ring)
   ring->pretence = {memory::tighter(run.options.profile.limits, budget),
                     run.options.fail_allocation};
   ring->checking = run.options.checking;
+  run.ranks.admit(pid);
   ring->accepted = 1;
   ring->announce_progress();
 }
@@ -86,7 +87,7 @@ void Process::take(double seconds, Event& event) {
     return true;
   };
   const bool for_ledger = std::visit(
-      Overloaded{[&](Started& started) { return program_ = started.name, false; },
+      Overloaded{[&](Started& started) { return introduce(seconds, started), false; },
                  [&](CodeFound& code) { return addresses_.add(code), false; },
                  [&](DeviceFound& device) { return add_device(device), false; },
                  [&](ProgramBuilt& built) { return run_.accesses.take(built), false; },
@@ -150,6 +151,12 @@ void Process::play(double seconds, const Event& event) {
              event);
 }
 
+void Process::introduce(double seconds, const Started& started) {
+  program_ = started.name;
+  if (started.rank.number) format_to(program_, ", rank {}", {*started.rank.number});
+  rank_ = run_.ranks.introduce(pid_, name(), started.rank, run_.start_time + seconds);
+}
+
 void Process::add_device(const DeviceFound& device) {
   nameable_ |= device.nameable != 0;
   devices_.try_emplace(device.device, device, run_.options, run_.code, seconds_,
@@ -162,7 +169,7 @@ void Process::add_access(double seconds, BadAccess& access) {
   addresses_.translate(access.launched);
   addresses_.translate(access.allocated);
   if (const RecordedFault* fault =
-          run_.accesses.take(access, run_.code, name(), run_.start_time + seconds)) {
+          run_.accesses.take(access, run_.code, name(), rank_, run_.start_time + seconds)) {
     Console::print_error(fault->message + '\n' + fault->details, name_if_child());
   }
 }

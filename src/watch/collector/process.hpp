@@ -6,6 +6,7 @@
 #include "watch/collector/address_space.hpp"
 #include "watch/collector/console.hpp"
 #include "watch/collector/events_left.hpp"
+#include "watch/collector/ranks.hpp"
 #include "watch/collector/replay.hpp"
 #include "watch/collector/wall_clock.hpp"
 #include "watch/journal/ring.hpp"
@@ -25,6 +26,7 @@ struct Run {
   bool injected = false;  ///< Whether --fail-allocation has failed one.
   /// The wall clock at `start`. An event's `seconds` plus this is a fault's `time`.
   double start_time = wall_clock();
+  Ranks ranks{host, start_time};
 };
 
 /// One watched process: the reading end of its ring, and a replay for each of its devices.
@@ -65,6 +67,7 @@ class Process {
   bool name_pending(const journal::Named& named);
   void play_pending(std::size_t keep);
   void play(double seconds, const journal::Event& event);
+  void introduce(double seconds, const journal::Started& started);
   void add_device(const journal::DeviceFound& device);
   void add_access(double seconds, journal::BadAccess& access);
   void lose(const char* reason);
@@ -77,6 +80,7 @@ class Process {
   journal::Ring* ring_;
   std::uint64_t handled_ = 0;
   std::string program_;
+  std::size_t rank_ = 0;  ///< As Ranks::introduce() numbers them.
   std::string loss_;
   AddressSpace addresses_;
   double seconds_ = 0;

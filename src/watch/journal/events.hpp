@@ -12,6 +12,8 @@
 #include <variant>
 #include <vector>
 
+#include "watch/journal/rank.hpp"
+
 namespace plainfault::journal {
 
 /// Return addresses, innermost first. There is room to spare for the frames that will be hidden.
@@ -72,7 +74,8 @@ struct Id {
 
 struct Started {
   std::string name;
-  PF_EVENT_FIELDS(name)
+  Rank rank;
+  PF_EVENT_FIELDS(name, rank)
 };
 
 /// Comes before the first stack that has an address in [start, end).

@@ -12,6 +12,9 @@
 #include <system_error>
 #include <utility>
 
+#include "record/job/signals.hpp"
+#include "watch/collector/wall_clock.hpp"
+
 namespace plainfault::watch {
 namespace {
 
@@ -113,6 +116,8 @@ int Child::wait() {
   for (;;) {
     siginfo_t signal;
     if (sigwaitinfo(&all, &signal) < 0) continue;
+    if (!asked_to_end_ && record::asks_to_end(static_cast<std::uint32_t>(signal.si_signo)))
+      asked_to_end_ = wall_clock();
     int status = 0;
     if (waitpid(pid_, &status, WNOHANG | WUNTRACED | WCONTINUED) == pid_) {
       if (WIFEXITED(status) || WIFSIGNALED(status)) return status;

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <csignal>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -22,6 +23,9 @@ class Child {
   /// Passes signals on until it ends, and gives its status as waitpid() does.
   [[nodiscard]] int wait();
 
+  /// When wait() first met a signal that asks a program to end, such as SIGTERM.
+  [[nodiscard]] std::optional<double> asked_to_end() const { return asked_to_end_; }
+
   /// Ends this process by a signal, as the program ended.
   [[noreturn]] static void die_by(int signal);
 
@@ -29,6 +33,7 @@ class Child {
   sigset_t mask_{};
   struct sigaction on_child_ {};
   pid_t pid_ = 0;
+  std::optional<double> asked_to_end_;
 };
 
 /// Lets go of stdin or stdout, so that the other end of a pipe sees the program close it.

@@ -7,7 +7,6 @@
 #include <random>
 
 #include "record/json_file.hpp"
-#include "watch/collector/collector.hpp"
 #include "watch/collector/console.hpp"
 #include "watch/launcher/child.hpp"
 
@@ -93,8 +92,8 @@ void CollectorProcess::program_started(pid_t program) {
   std::ignore = write(news_, &program, sizeof program);
 }
 
-bool CollectorProcess::program_ended(int status) {
-  std::ignore = write(news_, &status, sizeof status);
+bool CollectorProcess::program_ended(const LastNews& news) {
+  std::ignore = write(news_, &news, sizeof news);
   int own_status = 0;
   waitpid(pid_, &own_status, 0);
   if (WIFSIGNALED(own_status)) {

@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-#include "watch/collector/options.hpp"
+#include "watch/collector/collector.hpp"
 
 namespace plainfault::watch {
 
@@ -19,7 +19,7 @@ class CollectorProcess {
   void program_started(pid_t program);
 
   /// Waits for the summary and the record, and gives whether a fault should fail the run.
-  [[nodiscard]] bool program_ended(int status);
+  [[nodiscard]] bool program_ended(const LastNews& news);
 
  private:
   pid_t pid_ = 0;

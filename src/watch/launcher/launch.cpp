@@ -59,7 +59,7 @@ int launch(RunOptions options) {
   let_go_of_inherited();
   const int status = child.wait();
   loader.reset();
-  const bool found_fault = collector.program_ended(status);
+  const bool found_fault = collector.program_ended({status, child.asked_to_end()});
   if (WIFSIGNALED(status)) Child::die_by(WTERMSIG(status));
   return WEXITSTATUS(status) == 0 && found_fault ? options.fault_status : WEXITSTATUS(status);
 }

@@ -38,20 +38,13 @@ State& state() {
 
 [[gnu::destructor]] void note_exit() { state().connection.note_exit(); }
 
-/// The program's name, with the rank that a launcher such as mpirun or torchrun gave it.
-std::string process_name() {
-  std::string name = program_invocation_short_name;
-  for (const char* variable : {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "RANK"}) {
-    if (const char* rank = std::getenv(variable)) return name + ", rank " + rank;
-  }
-  return name;
-}
-
 }  // namespace
 
 Journal::Journal() noexcept : lock_(state().mutex), connection_(state().connection) {
   if (std::exchange(state().introduced, true) || !connection_.open()) return;
-  if_heap_allows([&] { write(journal::Started{process_name()}); });
+  if_heap_allows([&] {
+    write(journal::Started{program_invocation_short_name, journal::rank_of_this_process()});
+  });
 }
 
 void Journal::describe(const Stack& stack) noexcept {
