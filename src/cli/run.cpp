@@ -134,6 +134,8 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
                "Whether to check fast-math kernels, whose rounding may then change");
   flag("--no-proofs", "Check even the launches whose sizes prove them in bounds",
        &journal::Checking::proofs, false);
+  app.add_flag("--check-finite", options->check_finite,
+               "In PyTorch, raise an error that names where the first NaN or infinity came from");
   app.add_flag("--strict", options->strict,
                "Fail as for a fault if anything was not seen, checked or read");
   const CLI::Option* fault_status =

@@ -5,14 +5,16 @@ endif()
 
 add_subdirectory(layer)
 
-plainfault_part(watch LIBRARIES plainfault_page fmt::fmt ${CMAKE_DL_LIBS}
+find_package(nlohmann_json REQUIRED)
+plainfault_part(watch LIBRARIES plainfault_page fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}
   SOURCES collector/access_fault.cpp collector/accesses.cpp collector/address_space.cpp
-          collector/caller.cpp collector/code.cpp collector/collector.cpp collector/console.cpp
-          collector/events_left.cpp collector/exit_watch.cpp collector/process.cpp collector/ranks.cpp
-          collector/processes.cpp collector/replay.cpp collector/summary.cpp
-          collector/suppressions.cpp launcher/apis.cpp launcher/child.cpp
-          launcher/collector_process.cpp launcher/environment.cpp launcher/launch.cpp
-          launcher/opencl_loader.cpp launcher/job.cpp)
+          collector/backlog.cpp collector/caller.cpp collector/code.cpp collector/collector.cpp
+          collector/console.cpp collector/events_left.cpp collector/exit_watch.cpp
+          collector/own_record.cpp collector/process.cpp collector/processes.cpp collector/ranks.cpp
+          collector/replay.cpp collector/summary.cpp collector/suppressions.cpp
+          launcher/apis.cpp launcher/child.cpp launcher/collector_process.cpp
+          launcher/environment.cpp launcher/job.cpp launcher/launch.cpp launcher/opencl_loader.cpp
+          launcher/python.cpp)
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/plainfault")
 target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS=\"${installed}\""
   PLAINFAULT_WITH_OPENCL=$<TARGET_EXISTS:plainfault::opencl>

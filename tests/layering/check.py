@@ -73,7 +73,7 @@ PRIVATE_OUTSIDE = {
     "tokens": r"gelf\.h",
     "watch": POSIX,
     "watch/collector": r"fmt/.*",
-    "watch/launcher": r"fmt/.*",
+    "watch/launcher": r"(fmt|nlohmann)/.*",
     "watch/layer/opencl": r"CL/.*",
     "watch/layer/vulkan": r"vulkan/.*",
     "watch/trial": r"CL/.*",

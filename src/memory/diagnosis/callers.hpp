@@ -9,16 +9,22 @@
 
 namespace plainfault::memory {
 
+[[nodiscard]] inline bool is_python_call(const Frame& frame) {
+  return frame.module.empty() && frame.offset == 0 && !frame.file.empty();
+}
+
 /// Says where a holder's memory came from. A program that allocates through one helper has the same
 /// innermost frame everywhere, so this adds the frames at which the stack parts from its rivals'.
 class Callers {
  public:
   struct Call {
-    explicit Call(const Frame& frame) : function(frame.function), text(frame_text(frame)) {}
+    explicit Call(const Frame& frame)
+        : function(frame.function), text(frame_text(frame)), is_python(is_python_call(frame)) {}
     bool operator==(const Call& other) const { return text == other.text; }
 
     std::string function;
     std::string text;
+    bool is_python;
   };
 
   /// Innermost first.
@@ -42,7 +48,9 @@ class Callers {
     std::string out;
     for (std::size_t depth = 0; depth < own_.size(); ++depth) {
       if (depth != 0 && depth != nearest_ && depths_.count(depth) == 0) continue;
-      out.append(depth == 0 ? "" : " under ").append(own_[depth].text);
+      // A script's calls are listed before its libraries', whichever of them called the other.
+      if (depth != 0) out += own_[0].is_python ? " via " : " under ";
+      out += own_[depth].text;
     }
     return out;
   }

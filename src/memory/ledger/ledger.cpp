@@ -147,8 +147,6 @@ Ledger::Ledger(DeviceProfile device, Options options)
 
 Ledger::~Ledger() = default;
 
-void detail::Replaying::start(Ledger& ledger) const { ledger.state_->replaying = *this; }
-
 void Ledger::allocated(MemoryHandle handle, const Request& request) noexcept {
   // Such a size was not worked out, and would wrap every total.
   state_->add(handle.value, request.bytes <= INT64_MAX ? request.bytes : 0, request, false);

@@ -17,6 +17,15 @@ struct Replaying {
   /// As Ledger::failed(). If `injected` is not 0, the request was that number, and was set to fail.
   static Diagnosis failed(Ledger& ledger, const Request& request, const DriverCode& driver,
                           std::uint64_t injected) noexcept;
+
+  /// For a pool that maps memory piece by piece. Pieces that touch are one segment.
+  static void mapped(Ledger& ledger, std::uint64_t address, std::uint64_t bytes) noexcept;
+  static void unmapped(Ledger& ledger, std::uint64_t address, std::uint64_t bytes) noexcept;
+
+  /// These ignore a block that is in no segment, as its memory is counted some other way.
+  static void block_allocated(Ledger& ledger, std::uint64_t address,
+                              const Request& request) noexcept;
+  static void block_freed(Ledger& ledger, std::uint64_t address) noexcept;
 };
 
 }  // namespace plainfault::detail

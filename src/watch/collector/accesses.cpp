@@ -24,10 +24,10 @@ void Accesses::take(const journal::Gap& gap) {
 }
 
 const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code& code,
-                                    const std::string& process, std::size_t rank, double time) {
-  const auto frame_of = [&](const journal::Stack& stack) -> std::optional<Frame> {
-    if (stack.size == 0) return std::nullopt;
-    return caller_of(code, {stack.addresses, stack.size}).frame();
+                                    const AddressSpace& addresses, const std::string& process,
+                                    std::size_t rank, double time) {
+  const auto frame_of = [&](journal::StackId stack) {
+    return frame_to_name(code, addresses.places(stack));
   };
   RecordedFault fault = describe(access, frame_of(access.launched), frame_of(access.allocated));
   if (suppressions_.covers(fault)) {

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "watch/collector/code.hpp"
+#include "watch/collector/address_space.hpp"
 #include "watch/collector/suppressions.hpp"
 
 namespace plainfault::watch {
@@ -24,10 +24,11 @@ class Accesses {
   /// Launches whose process ended before their faults could be read.
   void count_unread(std::uint64_t launches) { unread_ += launches; }
 
-  /// Gives the fault if it is to be printed now. The event's stacks hold places. Processes with
+  /// Gives the fault if it is to be printed now. Processes with
   /// the same `rank` share a fault in the record, and all share one on the console.
   const RecordedFault* take(const journal::BadAccess& access, const Code& code,
-                            const std::string& process, std::size_t rank, double time);
+                            const AddressSpace& addresses, const std::string& process,
+                            std::size_t rank, double time);
 
   void add_to(Record& record) const;
 

@@ -3,26 +3,66 @@
 #include <algorithm>
 
 namespace plainfault::watch {
+namespace {
+
+/// So that a program that makes code without end does not fill the memory.
+constexpr std::size_t most_kept = 1 << 19;
+
+}  // namespace
 
 void AddressSpace::add(const journal::CodeFound& found) {
   mappings_.add({found.start, found.end - found.start, {found.bias, code_.number_of(found.path)}});
 }
 
-void AddressSpace::translate(journal::Stack& stack) {
-  std::uint32_t kept = 0;
-  for (const std::uint64_t address : stack) {
+void AddressSpace::add(const journal::PythonCallFound& found) {
+  if (python_places_.size() == most_kept) return;
+  python_places_[found.key] = code_.python_place(found.function, found.file, found.line);
+}
+
+void AddressSpace::add(const journal::StackFound& found) {
+  if (stacks_.size() == most_kept) return;
+  std::vector<std::uint64_t> places;
+  const auto add_python = [&](Code::Role role, std::size_t most) {
+    const std::size_t end = places.size() + most;
+    for (const std::uint64_t key : found.python) {
+      const auto known = python_places_.find(key);
+      if (known != python_places_.end() && code_.role_of(known->second) == role &&
+          places.size() < end)
+        places.push_back(known->second);
+    }
+  };
+  add_python(Code::Role::script, 12);
+  add_python(Code::Role::python_library, 12);
+  const bool has_python = !places.empty();
+  for (const std::uint64_t place : native_places(found)) {
+    if (places.size() == max_stack_frames) break;
+    if (has_python && code_.role_of(place) == Code::Role::interpreter) break;
+    places.push_back(place);
+  }
+  stacks_.try_emplace(found.id, std::move(places));
+}
+
+std::vector<std::uint64_t> AddressSpace::native_places(const journal::StackFound& found) {
+  std::vector<std::uint64_t> places;
+  for (const std::uint64_t address : found.addresses) {
     const auto* range = mappings_.find(address);
     const Mapping in = range != nullptr ? range->value : Mapping{};
     const std::uint64_t place = Code::place(in.file, address - in.bias);
-    if (code_.role_of(place) != Code::Role::hidden) stack.addresses[kept++] = place;
+    if (code_.role_of(place) != Code::Role::hidden) places.push_back(place);
   }
-  const auto in_c_library = [&](std::uint32_t index) {
-    return code_.role_of(stack.addresses[index]) == Code::Role::c_library;
+  const auto in_c_library = [&](std::size_t from_end) {
+    return places.size() > from_end &&
+           code_.role_of(places[places.size() - from_end]) == Code::Role::c_library;
   };
   // The main thread begins in the program's _start, which calls the C library.
-  if (kept > 2 && stack.size < journal::Stack::capacity && in_c_library(kept - 2)) --kept;
-  while (kept > 1 && in_c_library(kept - 1)) --kept;
-  stack.size = std::min<std::uint32_t>(kept, max_stack_frames);
+  if (found.is_whole != 0 && in_c_library(2)) places.pop_back();
+  while (in_c_library(1)) places.pop_back();
+  return places;
+}
+
+ListView<std::uint64_t> AddressSpace::places(journal::StackId stack) const {
+  const auto found = stacks_.find(stack);
+  return found != stacks_.end() ? found->second : ListView<std::uint64_t>();
 }
 
 }  // namespace plainfault::watch

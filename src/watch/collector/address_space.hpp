@@ -5,15 +5,18 @@
 
 namespace plainfault::watch {
 
-/// Where one process has its files.
+/// Where one process has its code, and what its stacks come to as places.
 class AddressSpace {
  public:
   explicit AddressSpace(Code& code) : code_(code) {}
 
   void add(const journal::CodeFound& found);
+  void add(const journal::PythonCallFound& found);
+  void add(const journal::StackFound& found);
 
-  /// Turns addresses into places, without those in layers, loaders and the start of a thread.
-  void translate(journal::Stack& stack);
+  /// Innermost first, but for Python: the script's own calls, then its libraries', then native
+  /// ones. It has none in layers, loaders or the start of a thread. Empty if `stack` is unknown.
+  [[nodiscard]] ListView<std::uint64_t> places(journal::StackId stack) const;
 
  private:
   struct Mapping {
@@ -21,8 +24,12 @@ class AddressSpace {
     std::uint64_t file = 0;
   };
 
+  std::vector<std::uint64_t> native_places(const journal::StackFound& found);
+
   Code& code_;
   memory::AddressRanges<Mapping> mappings_;
+  std::unordered_map<std::uint64_t, std::uint64_t> python_places_;
+  std::unordered_map<journal::StackId, std::vector<std::uint64_t>> stacks_;
 };
 
 }  // namespace plainfault::watch

@@ -3,8 +3,20 @@
 #include <algorithm>
 
 namespace plainfault::watch {
+namespace {
+
+Caller python_caller(const Code& code, ListView<std::uint64_t> places) {
+  const auto* end = std::find_if_not(places.begin(), places.end(),
+                                     [&](std::uint64_t place) { return code.is_python(place); });
+  const std::vector<Frame> frames =
+      code.frames({places.begin(), static_cast<std::size_t>(end - places.begin())});
+  return {frames[0], std::nullopt, {frames.begin() + 1, frames.end()}};
+}
+
+}  // namespace
 
 Caller caller_of(const Code& code, ListView<std::uint64_t> places) {
+  if (!places.empty() && code.is_python(places[0])) return python_caller(code, places);
   // An interpreter's source lines are not the user's.
   const auto* end = std::find_if(places.begin(), places.end(), [&](const std::uint64_t& place) {
     return &place != places.begin() && code.role_of(place) != Code::Role::user;

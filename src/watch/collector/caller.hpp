@@ -18,4 +18,11 @@ struct Caller {
 /// Reads no interpreter's files, and not the C library.
 [[nodiscard]] Caller caller_of(const Code& code, ListView<std::uint64_t> places);
 
+/// Caller::frame(), or nothing if there are no places.
+[[nodiscard]] inline std::optional<Frame> frame_to_name(const Code& code,
+                                                        ListView<std::uint64_t> places) {
+  if (places.empty()) return std::nullopt;
+  return caller_of(code, places).frame();
+}
+
 }  // namespace plainfault::watch

@@ -21,18 +21,46 @@ bool starts_with(std::string_view text, std::initializer_list<std::string_view> 
                      [&](std::string_view prefix) { return text.rfind(prefix, 0) == 0; });
 }
 
+bool contains(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::any_of(parts.begin(), parts.end(),
+                     [&](std::string_view part) { return text.find(part) != text.npos; });
+}
+
+// Python's calls are in no file of code. Each of these roles has a number as if it were one.
+constexpr Code::Role python_roles[] = {Code::Role::script, Code::Role::python_library,
+                                       Code::Role::hidden};
+
+Code::Role python_role(std::string_view function, std::string_view file) {
+  // What stands between every two of a model's modules would crowd out the modules themselves.
+  if (starts_with(file, {"<frozen "}) || contains(file, {"/plainfault/torch/"}) ||
+      (contains(file, {"/torch/"}) && contains(function, {"_call_impl", "decorate_context"})))
+    return Code::Role::hidden;
+  const bool is_library = contains(file, {"/site-packages/", "/dist-packages/", "/lib/python3",
+                                          "/lib64/python3", "/torchinductor_", "<eval_with_key>"});
+  return is_library ? Code::Role::python_library : Code::Role::script;
+}
+
+/// The static runtime is linked into the program, and nvcc adds a stub to it for each kernel.
+bool is_cuda_runtime(const Frame& frame) {
+  const std::string_view name = frame.function;
+  const bool is_call = frame.file.empty() && name.size() > 4 && starts_with(name, {"cuda"}) &&
+                       std::isupper(static_cast<unsigned char>(name[4])) != 0;
+  return is_call || starts_with(name, {"__cuda", "libcudart_static", "cudart::"}) ||
+         contains(name, {"__device_stub_", "cudaLaunchKernel"}) ||
+         contains(frame.file, {"/cuda_runtime.h"});
+}
+
 }  // namespace
 
 bool is_wrapper(const Frame& frame) {
-  for (const char* folder :
-       {"/CL/opencl.hpp", "/CL/cl2.hpp", "/CL/cl.hpp", "/vulkan/vulkan", "/include/c++/"}) {
-    if (frame.file.find(folder) != std::string::npos) return true;
-  }
-  return starts_with(frame.function, {"cl::", "vk::"});
+  return contains(frame.file, {"/CL/opencl.hpp", "/CL/cl2.hpp", "/CL/cl.hpp", "/vulkan/vulkan",
+                               "/include/c++/"}) ||
+         starts_with(frame.function, {"cl::", "vk::"}) || is_cuda_runtime(frame);
 }
 
 Code::Code(const char* opencl_layers) {
   number_of("");
+  for (const Role role : python_roles) files_.push_back({{}, role, nullptr});
   std::istringstream list(opencl_layers != nullptr ? opencl_layers : "");
   for (std::string layer; std::getline(list, layer, ':');) {
     std::error_code ignored;
@@ -47,14 +75,34 @@ std::uint64_t Code::number_of(const std::string& path) {
   Role role = starts_with(name, {"libc.so", "libc-2", "libpthread"}) ? Role::c_library : Role::user;
   if (starts_with(name, {"python", "libpython", "libffi"})) role = Role::interpreter;
   if (std::count(layers_.begin(), layers_.end(), name) != 0 ||
-      starts_with(name, {"libplainfault_layer", "libOpenCL", "libvulkan", "libVkLayer"})) {
+      starts_with(name,
+                  {"libplainfault_layer", "libOpenCL", "libvulkan", "libVkLayer", "libcudart."})) {
     role = Role::hidden;
   }
   files_.push_back({path, role, nullptr});
   return numbers_[path] = files_.size() - 1;
 }
 
-std::vector<Frame> Code::frames_at(std::uint64_t place) const {
+std::uint64_t Code::python_place(const std::string& function, const std::string& file,
+                                 std::uint32_t line) {
+  const auto [known, is_new] = python_places_.try_emplace({function, file, line});
+  if (is_new) {
+    const Role* role =
+        std::find(std::begin(python_roles), std::end(python_roles), python_role(function, file));
+    known->second = place(1 + (role - python_roles), python_calls_.size());
+    python_calls_.push_back({function, file, line, {}, 0});
+  }
+  return known->second;
+}
+
+const std::vector<Frame>& Code::frames_at(std::uint64_t place) const {
+  const auto [known, is_new] = resolved_.try_emplace(place);
+  if (is_new) known->second = read_frames(place);
+  return known->second;
+}
+
+std::vector<Frame> Code::read_frames(std::uint64_t place) const {
+  if (is_python(place)) return {python_calls_[place & offset_mask]};
   const File& file = files_[place >> offset_bits];
   const std::uint64_t offset = place & offset_mask;
   std::error_code ignored;
@@ -89,6 +137,9 @@ std::uint64_t Code::place(std::uint64_t file, std::uint64_t offset) {
 Code::Role Code::role_of(std::uint64_t place) const { return files_[place >> offset_bits].role; }
 
 std::vector<Frame> Code::frames(ListView<std::uint64_t> places) const {
+  std::vector<Frame> python;
+  for (; !places.empty() && is_python(places[0]); places = {places.begin() + 1, places.size() - 1})
+    python.push_back(frames_at(places[0])[0]);
   // In a stripped library, the first function with a name says more than the ones that it called.
   const auto file_of = [](std::uint64_t place) { return place >> offset_bits; };
   const std::uint64_t* first = std::find_if(places.begin(), places.end(), [&](std::uint64_t place) {
@@ -97,10 +148,11 @@ std::vector<Frame> Code::frames(ListView<std::uint64_t> places) const {
   if (first == places.end() || file_of(*first) != file_of(places[0])) first = places.begin();
   std::vector<Frame> shown;
   for (; first != places.end(); ++first) {
-    for (Frame& frame : frames_at(*first)) {
-      if (!shown.empty() || !is_wrapper(frame)) shown.push_back(std::move(frame));
+    for (const Frame& frame : frames_at(*first)) {
+      if (!shown.empty() || !is_wrapper(frame)) shown.push_back(frame);
     }
   }
+  shown.insert(shown.begin(), python.begin(), python.end());
   return shown;
 }
 

@@ -2,6 +2,7 @@
 
 #include <plainfault/memory/stack.hpp>
 
+#include <map>
 #include <memory>
 #include <unordered_map>
 
@@ -9,7 +10,7 @@
 
 namespace plainfault::watch {
 
-/// Whether the frame is in the C++ bindings of an API, or in the standard library.
+/// Whether the frame is in the bindings or the runtime of an API, or in the standard library.
 [[nodiscard]] bool is_wrapper(const Frame& frame);
 
 /// The programs and libraries of all processes. It resolves "places": a file's number and an offset
@@ -28,10 +29,15 @@ class Code : public StackTracer {
   /// The frames that a user should see, innermost first.
   [[nodiscard]] std::vector<Frame> frames(ListView<std::uint64_t> places) const;
 
-  enum class Role : std::uint8_t { user, hidden, c_library, interpreter };
+  enum class Role : std::uint8_t { user, hidden, c_library, interpreter, script, python_library };
 
   std::uint64_t number_of(const std::string& path);
   [[nodiscard]] static std::uint64_t place(std::uint64_t file, std::uint64_t offset);
+  [[nodiscard]] std::uint64_t python_place(const std::string& function, const std::string& file,
+                                           std::uint32_t line);
+  [[nodiscard]] bool is_python(std::uint64_t place) const {
+    return role_of(place) == Role::script || role_of(place) == Role::python_library;
+  }
   [[nodiscard]] Role role_of(std::uint64_t place) const;
 
   /// While this is set, resolve() reads no file, and gives frames that only places_of() can read.
@@ -46,10 +52,14 @@ class Code : public StackTracer {
     mutable std::unique_ptr<StackTracer> symbols;
   };
 
-  std::vector<Frame> frames_at(std::uint64_t place) const;
+  const std::vector<Frame>& frames_at(std::uint64_t place) const;
+  std::vector<Frame> read_frames(std::uint64_t place) const;
 
   std::vector<std::string> layers_;
   std::vector<File> files_;
+  std::vector<Frame> python_calls_;
+  std::map<std::tuple<std::string, std::string, std::uint32_t>, std::uint64_t> python_places_;
+  mutable std::unordered_map<std::uint64_t, std::vector<Frame>> resolved_;
   std::unordered_map<std::string, std::uint64_t> numbers_;
   mutable std::size_t open_files_ = 0;
 };

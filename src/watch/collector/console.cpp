@@ -24,9 +24,23 @@ void Console::allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> 
   if (++shown_ == max_shown) print("plainfault: further failed allocations are only counted\n");
 }
 
+void Console::python_explained(const std::vector<RecordedFault>& faults) {
+  for (const RecordedFault& fault : faults) {
+    if (fault.kind != "exception") in_python_ += fault.count;
+  }
+}
+
 std::string Console::summary() const {
-  if (failures_ == 0) return {};
   std::string text;
+  if (in_python_ != 0) {
+    format_to(text, "plainfault: {} raised in Python, with the explanation in each exception\n",
+              {text::count_text(in_python_, "fault")});
+  }
+  if (recovered_ != 0) {
+    format_to(text, "plainfault: {} succeeded only when tried again\n",
+              {text::count_text(recovered_, "allocation")});
+  }
+  if (failures_ == 0) return text;
   format_to(text, "plainfault: {} failed", {text::count_text(failures_, "allocation")});
   const char* separator = ":";
   for (const auto& [verdict, count] : verdicts_) {

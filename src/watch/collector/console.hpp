@@ -1,6 +1,6 @@
 #pragma once
 
-#include <plainfault/memory/diagnosis.hpp>
+#include <plainfault/record/record.hpp>
 
 #include <map>
 #include <set>
@@ -14,7 +14,12 @@ class Console {
   void allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> stack,
                          std::string_view process);
 
-  /// The summary's line about them, or nothing.
+  void allocation_recovered() { ++recovered_; }
+
+  /// Counts those of a process's own record, which its exceptions have shown.
+  void python_explained(const std::vector<RecordedFault>& faults);
+
+  /// The summary's lines about them, or nothing.
   [[nodiscard]] std::string summary() const;
 
   static void print_error(std::string_view message, std::string_view process);
@@ -27,6 +32,8 @@ class Console {
   std::map<Verdict, std::uint64_t> verdicts_;
   std::uint64_t failures_ = 0;
   std::uint64_t shown_ = 0;
+  std::uint64_t recovered_ = 0;
+  std::uint64_t in_python_ = 0;
 };
 
 }  // namespace plainfault::watch

@@ -9,11 +9,11 @@
 
 namespace plainfault::watch {
 
-void EventsLeft::take(const journal::EventsLeft& left) {
+void EventsLeft::take(const journal::EventsLeft& left, ListView<std::uint64_t> places) {
   constexpr std::size_t most_places = 10000;
   total_ += left.count;
   if (by_place_.size() < most_places) {
-    by_place_[{left.call, {left.stack.begin(), left.stack.end()}}] += left.count;
+    by_place_[{left.call, {places.begin(), places.end()}}] += left.count;
   }
 }
 

@@ -9,8 +9,7 @@ namespace plainfault::watch {
 /// The OpenCL events that processes exited without releasing.
 class EventsLeft {
  public:
-  /// The event's stack holds places.
-  void take(const journal::EventsLeft& left);
+  void take(const journal::EventsLeft& left, ListView<std::uint64_t> places);
 
   /// Whole lines for the summary at exit.
   [[nodiscard]] std::string summary(const Code& code) const;

@@ -20,6 +20,8 @@ struct RunOptions {
   DeviceProfile profile;
   std::uint64_t fail_allocation = 0;
   journal::Checking checking;
+  journal::Following following;
+  bool check_finite = false;
   Suppressions suppressions;
   int fault_status = 1;
   bool is_rank = false;  ///< Whether `fault_status` is 0 only since this is one rank of a job.

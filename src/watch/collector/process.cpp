@@ -35,6 +35,7 @@ Process::Process(Run& run, pid_t pid, int ring_id, Ring* ring)
   ring->pretence = {memory::tighter(run.options.profile.limits, budget),
                     run.options.fail_allocation};
   ring->checking = run.options.checking;
+  ring->following = run.options.following;
   run.ranks.admit(pid);
   ring->accepted = 1;
   ring->announce_progress();
@@ -49,7 +50,11 @@ bool Process::running() const {
 
 bool Process::read() {
   const std::uint64_t written = ring_->written.load(std::memory_order_acquire);
-  if (written == handled_ || !loss_.empty()) return false;
+  if (written == handled_ || !loss_.empty()) {
+    const bool any = backlog_.expire(seconds_at(now()));
+    if (any) play_backlog(0);
+    return any;
+  }
   try {
     if (written - handled_ > Ring::capacity) throw Damaged();
     // A copy cannot change while it is checked.
@@ -60,8 +65,8 @@ bool Process::read() {
     bytes.append(ring_->bytes, size - bytes.size());
     Event event;
     for (Decoder decoder(bytes); !decoder.done();) {
-      const auto nanoseconds = static_cast<double>(decoder.next(event));
-      take((nanoseconds - static_cast<double>(run_.start)) / 1e9, event);
+      const std::int64_t nanoseconds = decoder.next(event);
+      take(seconds_at(nanoseconds), event);
     }
   } catch (const Damaged& damaged) {
     lose(damaged.what());
@@ -72,6 +77,10 @@ bool Process::read() {
   return true;
 }
 
+double Process::seconds_at(std::int64_t nanoseconds) const {
+  return (static_cast<double>(nanoseconds) - static_cast<double>(run_.start)) / 1e9;
+}
+
 void Process::lose(const char* reason) {
   if (!loss_.empty()) return;
   format_to(loss_, "the record of process {} stops early, since {}", {pid_, reason});
@@ -80,57 +89,47 @@ void Process::lose(const char* reason) {
 }
 
 void Process::take(double seconds, Event& event) {
+  ++events_;
   bool at_once = !nameable_;
-  const auto failure = [&](Stack& stack) {
-    addresses_.translate(stack);
-    at_once = true;
-    return true;
-  };
   const bool for_ledger = std::visit(
       Overloaded{[&](Started& started) { return introduce(seconds, started), false; },
                  [&](CodeFound& code) { return addresses_.add(code), false; },
+                 [&](PythonCallFound& call) { return addresses_.add(call), false; },
+                 [&](StackFound& stack) { return addresses_.add(stack), false; },
                  [&](DeviceFound& device) { return add_device(device), false; },
                  [&](ProgramBuilt& built) { return run_.accesses.take(built), false; },
                  [&](Gap& gap) { return run_.accesses.take(gap), false; },
                  [&](journal::EventsLeft& left) {
-                   addresses_.translate(left.stack);
-                   return run_.events_left.take(left), false;
+                   return run_.events_left.take(left, addresses_.places(left.stack)), false;
                  },
                  [&](BadAccess& access) { return add_access(seconds, access), false; },
-                 [&](Named& named) { return !name_pending(named); },
-                 [&](Allocated& made) { return addresses_.translate(made.wanted.stack), true; },
+                 [&](RecordPiece& piece) { return add_piece(piece), false; },
+                 [&](Named& named) { return !backlog_.name(named); },
                  [&](Failed& failed) {
                    run_.injected |= failed.injected != 0;
-                   return failure(failed.wanted.stack);
+                   return at_once = true;
                  },
-                 [&](WorkFailed& failed) { return failure(failed.stack); },
-                 [](auto&) { return true; }},
+                 [&](WorkFailed&) { return at_once = true; }, [](auto&) { return true; }},
       event);
   if (!for_ledger) return;
-  if (at_once) {
-    play_pending(0);
-    return play(seconds, event);
-  }
   // Memory gets its name after it is allocated, often just after it has set the peak. So events
   // wait a while, and the ledger learns each allocation together with its name.
   constexpr std::size_t window = 512;
-  pending_.push_back({seconds, std::move(event)});
-  play_pending(window);
+  backlog_.add(seconds, std::move(event));
+  play_backlog(at_once ? 0 : window);
 }
 
-bool Process::name_pending(const Named& named) {
-  for (auto pending = pending_.rbegin(); pending != pending_.rend(); ++pending) {
-    auto* made = std::get_if<Allocated>(&pending->event);
-    if (made == nullptr || made->id.number != named.id.number) continue;
-    made->wanted.label = named.label;
-    return true;
-  }
-  return false;
-}
-
-void Process::play_pending(std::size_t keep) {
-  for (; pending_.size() > keep; pending_.pop_front()) {
-    play(pending_.front().seconds, pending_.front().event);
+void Process::play_backlog(std::size_t keep) {
+  while (const auto entry = backlog_.take(keep)) {
+    const auto* failed = std::get_if<Failed>(&entry->event);
+    if (failed == nullptr ||
+        (entry->outcome == Backlog::Outcome::stands && failed->sequel != Sequel::explained)) {
+      play(entry->seconds, entry->event);
+    } else if (entry->outcome == Backlog::Outcome::recovered) {
+      if (const auto found = devices_.find(failed->device); found != devices_.end())
+        found->second.recovered();
+      run_.console.allocation_recovered();
+    }
   }
 }
 
@@ -141,6 +140,10 @@ void Process::play(double seconds, const Event& event) {
     if (found != devices_.end()) found->second.play(each);
   };
   std::visit(Overloaded{[&](const Allocated& each) { on(each.id.device, each); },
+                        [&](const Mapped& each) { on(each.id.device, each); },
+                        [&](const Unmapped& each) { on(each.was.id.device, each); },
+                        [&](const BlockAllocated& each) { on(each.device, each); },
+                        [&](const BlockFreed& each) { on(each.device, each); },
                         [&](const Named& each) { on(each.id.device, each); },
                         [&](const Released& each) { on(each.id.device, each); },
                         [&](const Freed& each) { on(each.id.device, each); },
@@ -159,32 +162,38 @@ void Process::introduce(double seconds, const Started& started) {
 
 void Process::add_device(const DeviceFound& device) {
   nameable_ |= device.nameable != 0;
-  devices_.try_emplace(device.device, device, run_.options, run_.code, seconds_,
+  devices_.try_emplace(device.device, device, run_.options, run_.code, addresses_, seconds_,
                        [this](const Diagnosis& fault, auto stack) {
                          run_.console.allocation_failed(fault, stack, name_if_child());
                        });
 }
 
-void Process::add_access(double seconds, BadAccess& access) {
-  addresses_.translate(access.launched);
-  addresses_.translate(access.allocated);
-  if (const RecordedFault* fault =
-          run_.accesses.take(access, run_.code, name(), rank_, run_.start_time + seconds)) {
+void Process::add_access(double seconds, const BadAccess& access) {
+  if (const RecordedFault* fault = run_.accesses.take(access, run_.code, addresses_, name(), rank_,
+                                                      run_.start_time + seconds)) {
     Console::print_error(fault->message + '\n' + fault->details, name_if_child());
   }
 }
 
+void Process::add_piece(const RecordPiece& piece) {
+  for (Record::Gap& gap : own_record_.take(piece))
+    run_.accesses.take(Gap{std::move(gap.kernels), std::move(gap.reason)});
+}
+
 void Process::finish() {
   read();
-  play_pending(0);
+  backlog_.expire(std::numeric_limits<double>::infinity());
+  run_.console.python_explained(own_record_.latest().faults);
+  play_backlog(0);
   if (ring_->gave_up != 0) lose("plainfault could not keep up with it");
   run_.accesses.count_unread(std::max<std::int64_t>(ring_->unread, 0));
   for (auto& [index, replay] : devices_) replay.finish();
 }
 
 void Process::add_to(Record& record) {
-  play_pending(0);
+  play_backlog(0);
   for (const auto& [index, replay] : devices_) replay.add_to(record, name());
+  record.merge(own_record_.latest(), name());
   if (loss_.empty()) return;
   RecordedFault& fault = record.faults.emplace_back();
   fault.kind = "journal";

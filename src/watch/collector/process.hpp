@@ -1,11 +1,11 @@
 #pragma once
 
-#include <deque>
-
 #include "watch/collector/accesses.hpp"
 #include "watch/collector/address_space.hpp"
+#include "watch/collector/backlog.hpp"
 #include "watch/collector/console.hpp"
 #include "watch/collector/events_left.hpp"
+#include "watch/collector/own_record.hpp"
 #include "watch/collector/ranks.hpp"
 #include "watch/collector/replay.hpp"
 #include "watch/collector/wall_clock.hpp"
@@ -58,18 +58,14 @@ class Process {
   void add_to(Record& record);
 
  private:
-  struct Pending {
-    double seconds;
-    journal::Event event;
-  };
-
   void take(double seconds, journal::Event& event);
-  bool name_pending(const journal::Named& named);
-  void play_pending(std::size_t keep);
+  void play_backlog(std::size_t keep);
   void play(double seconds, const journal::Event& event);
   void introduce(double seconds, const journal::Started& started);
   void add_device(const journal::DeviceFound& device);
-  void add_access(double seconds, journal::BadAccess& access);
+  void add_access(double seconds, const journal::BadAccess& access);
+  void add_piece(const journal::RecordPiece& piece);
+  [[nodiscard]] double seconds_at(std::int64_t nanoseconds) const;
   void lose(const char* reason);
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::string name_if_child() const;
@@ -79,6 +75,7 @@ class Process {
   int ring_id_;
   journal::Ring* ring_;
   std::uint64_t handled_ = 0;
+  std::uint64_t events_ = 0;
   std::string program_;
   std::size_t rank_ = 0;  ///< As Ranks::introduce() numbers them.
   std::string loss_;
@@ -86,7 +83,8 @@ class Process {
   double seconds_ = 0;
   std::map<std::uint64_t, Replay> devices_;
   bool nameable_ = false;
-  std::deque<Pending> pending_;
+  Backlog backlog_;
+  OwnRecord own_record_;
 };
 
 }  // namespace plainfault::watch

@@ -2,17 +2,12 @@
 
 #include <utility>
 
+#include "memory/diagnosis/callers.hpp"
 #include "memory/ledger/replaying.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
 namespace {
-
-Request request_of(const journal::Wanted& wanted) {
-  Request request = wanted.request();
-  request.stack = {wanted.stack.addresses, wanted.stack.size};
-  return request;
-}
 
 Work work_of(const journal::FirstUsed& event) {
   using journal::Action;
@@ -34,8 +29,9 @@ std::vector<std::uint64_t> places_in(const std::vector<Frame>& stack, Code& code
 }  // namespace
 
 Replay::Replay(const journal::DeviceFound& device, const RunOptions& options, Code& code,
-               const double& seconds, OnFailure on_failure)
+               const AddressSpace& addresses, const double& seconds, OnFailure on_failure)
     : code_(code),
+      addresses_(addresses),
       on_failure_(std::move(on_failure)),
       ledger_(device.profile, {[this] { return device_free_; }}) {
   detail::Replaying{[&seconds] { return seconds; }, /*refuses_empty=*/true}.start(ledger_);
@@ -45,9 +41,40 @@ Replay::Replay(const journal::DeviceFound& device, const RunOptions& options, Co
   ledger_.pretend(options.profile);
 }
 
+Request Replay::request_of(const journal::Wanted& wanted) const {
+  Request request = wanted.request();
+  request.stack = addresses_.places(wanted.stack);
+  return request;
+}
+
 void Replay::play(const journal::Allocated& event) {
+  if (event.is_pool != 0) {
+    pools_.insert(event.id.number);
+    if (event.address != 0) ledger_.segment_allocated(event.address, event.wanted.bytes);
+    return;
+  }
   if (event.new_step != 0) ledger_.next_step();
   ledger_.allocated(event.id.number, request_of(event.wanted));
+}
+
+void Replay::play(const journal::Mapped& event) {
+  if (event.is_pool != 0) detail::Replaying::mapped(ledger_, event.address, event.bytes);
+}
+
+void Replay::play(const journal::Unmapped& event) {
+  const journal::Mapped& was = event.was;
+  if (was.is_pool != 0) detail::Replaying::unmapped(ledger_, was.address, was.bytes);
+}
+
+void Replay::play(const journal::BlockAllocated& event) {
+  if (event.new_step != 0) ledger_.next_step();
+  Request request = Request::buffer("", event.bytes, {});
+  request.stack = addresses_.places(event.stack);
+  detail::Replaying::block_allocated(ledger_, event.address, request);
+}
+
+void Replay::play(const journal::BlockFreed& event) {
+  detail::Replaying::block_freed(ledger_, event.address);
 }
 
 void Replay::play(const journal::Named& event) { ledger_.rename(event.id.number, event.label); }
@@ -55,7 +82,11 @@ void Replay::play(const journal::Named& event) { ledger_.rename(event.id.number,
 void Replay::play(const journal::Released& event) { released_.insert(event.id.number); }
 
 void Replay::play(const journal::Freed& event) {
-  ledger_.freed(event.id.number);
+  if (pools_.erase(event.id.number) == 0) {
+    ledger_.freed(event.id.number);
+  } else if (event.address != 0) {
+    ledger_.segment_freed(event.address);
+  }
   released_.erase(event.id.number);
 }
 
@@ -78,7 +109,7 @@ void Replay::play(const journal::FirstUsed& event) {
 void Replay::play(const journal::WorkFailed& event) {
   device_free_.reset();
   // A ledger asks its tracer for the stack of work.
-  code_.current = {event.stack.addresses, event.stack.size};
+  code_.current = addresses_.places(event.stack);
   const Work work = work_of(event.work);
   if (event.work.action == journal::Action::wait) {
     on_failure_(first_uses_.failed(work, event.status.view()), code_.current);
@@ -104,7 +135,10 @@ void Replay::add_to(Record& record, const std::string& process) const {
   for (; index < record.faults.size(); ++index) {
     RecordedFault& fault = record.faults[index];
     if (fault.verdict.empty() || !fault.evidence) continue;
-    const Frame frame = caller_of(code_, places_in(fault.evidence->stack, code_)).frame();
+    const std::vector<Frame>& stack = fault.evidence->stack;
+    const Frame frame = !stack.empty() && memory::is_python_call(stack[0])
+                            ? stack[0]
+                            : caller_of(code_, places_in(stack, code_)).frame();
     fault.file = frame.file;
     fault.function = frame.function;
     if (!frame.file.empty()) fault.line = frame.line;

@@ -5,7 +5,7 @@
 
 #include <unordered_set>
 
-#include "watch/collector/code.hpp"
+#include "watch/collector/address_space.hpp"
 #include "watch/collector/options.hpp"
 
 namespace plainfault::watch {
@@ -17,9 +17,13 @@ class Replay {
 
   /// `seconds` is the time of the event being played.
   Replay(const journal::DeviceFound& device, const RunOptions& options, Code& code,
-         const double& seconds, OnFailure on_failure);
+         const AddressSpace& addresses, const double& seconds, OnFailure on_failure);
 
   void play(const journal::Allocated& event);
+  void play(const journal::Mapped& event);
+  void play(const journal::Unmapped& event);
+  void play(const journal::BlockAllocated& event);
+  void play(const journal::BlockFreed& event);
   void play(const journal::Named& event);
   void play(const journal::Released& event);
   void play(const journal::Freed& event);
@@ -28,6 +32,9 @@ class Replay {
   void play(const journal::WorkFailed& event);
   void play(const journal::WorkDone& event);
 
+  /// A failure was tried again, with success.
+  void recovered() { ledger_.retrying(); }
+
   /// What the program released is no leak, even if it ended before the driver let go.
   void finish();
 
@@ -35,12 +42,16 @@ class Replay {
   void add_to(Record& record, const std::string& process) const;
 
  private:
+  [[nodiscard]] Request request_of(const journal::Wanted& wanted) const;
+
   Code& code_;
+  const AddressSpace& addresses_;
   OnFailure on_failure_;
   std::optional<std::uint64_t> device_free_;
   Ledger ledger_;
   FirstUses first_uses_{ledger_};
   std::unordered_set<std::uint64_t> released_;
+  std::unordered_set<std::uint64_t> pools_;
 };
 
 }  // namespace plainfault::watch

@@ -43,16 +43,20 @@ std::string nothing_seen(const RunOptions& options) {
   return text;
 }
 
-/// The sites that have one label, and differ in no frame of the user's.
+/// The sites that read alike, and differ in no frame of the user's.
 struct Line {
-  std::string label;
+  const Site* first;
   memory::Callers::Frames frames;
   Amount held;
 };
 
+bool alike(const Site& a, const Site& b) {
+  return std::tie(a.label, a.file, a.line, a.scope) == std::tie(b.label, b.file, b.line, b.scope);
+}
+
 memory::Callers::Frames frames_of(const Site& site, const Code& code) {
   const Caller caller = caller_of(code, Code::places_of(site.stack));
-  if (caller.innermost.offset == 0) return {};
+  if (caller.innermost.offset == 0 && caller.innermost.file.empty()) return {};
   memory::Callers::Frames frames = {memory::Callers::Call(caller.innermost)};
   if (caller.with_source) {
     frames[0].function = caller.with_source->function;
@@ -74,9 +78,9 @@ std::vector<Line> lines_of(const RecordedLedger& ledger, const Code& code, Amoun
   const auto add = [&](const Site* site) {
     const memory::Callers::Frames frames = frames_of(*site, code);
     auto line = std::find_if(lines.begin(), lines.end(), [&](const Line& each) {
-      return each.label == site->label && each.frames == frames;
+      return alike(*each.first, *site) && each.frames == frames;
     });
-    if (line == lines.end()) line = lines.insert(line, {site->label, frames, {}});
+    if (line == lines.end()) line = lines.insert(line, {site, frames, {}});
     line->held = {line->held.bytes + (site->*amount).bytes,
                   line->held.count + (site->*amount).count};
   };
@@ -99,13 +103,14 @@ void write_holders(std::string& out, const RecordedLedger& ledger, const Code& c
     const Line& line = lines[index];
     memory::Callers callers(line.frames);
     for (std::size_t other = 0; other < lines.size(); ++other) {
-      if (lines[other].label != line.label) continue;
+      if (!alike(*lines[other].first, *line.first)) continue;
       if (listed(other)) callers.beside(lines[other].frames);
       callers.apart_from(lines[other].frames);
     }
     start_line(out, "");
-    memory::write_holding(out, {line.label, line.held.bytes, line.held.count});
-    memory::write_place(out, {}, {}, callers.text());
+    memory::write_holding(out, {line.first->label, line.held.bytes, line.held.count});
+    memory::write_place(out, {line.first->file.c_str(), line.first->line}, line.first->scope,
+                        callers.text());
     total = {total.bytes - line.held.bytes, total.count - line.held.count};
   }
   if (total.count == 0) return;

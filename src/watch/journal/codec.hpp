@@ -52,10 +52,6 @@ class Encoder {
     write_size(text.size());
     put_(text.data(), text.size());
   }
-  void write(Stack& stack) {
-    write_size(stack.size);
-    put_(stack.addresses, stack.size * sizeof *stack.addresses);
-  }
   void write(std::optional<std::uint64_t>& value) {
     write_size(value ? 1 : 0);
     if (value) write(*value);
@@ -121,10 +117,6 @@ class Decoder {
     }
   }
   void read(std::string& text) { text = take(read_size(bytes_.size())); }
-  void read(Stack& stack) {
-    stack.size = read_size(Stack::capacity);
-    copy(stack.addresses, stack.size * sizeof *stack.addresses);
-  }
   void read(std::optional<std::uint64_t>& value) {
     if (read_size(1) != 0) read(value.emplace());
   }

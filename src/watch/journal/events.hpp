@@ -16,16 +16,8 @@
 
 namespace plainfault::journal {
 
-/// Return addresses, innermost first. There is room to spare for the frames that will be hidden.
-struct Stack {
-  static constexpr std::uint32_t capacity = 48;
-
-  const std::uint64_t* begin() const { return addresses; }
-  const std::uint64_t* end() const { return addresses + size; }
-
-  std::uint32_t size = 0;
-  std::uint64_t addresses[capacity];
-};
+/// Names the stack of a StackFound. 0 is none.
+using StackId = std::uint64_t;
 
 /// A request for memory.
 struct Wanted {
@@ -43,7 +35,7 @@ struct Wanted {
   std::uint64_t bytes = 0;
   Texture extents;
   std::string label;
-  Stack stack;
+  StackId stack = 0;
 };
 
 /// A DriverCode that owns its text.
@@ -87,6 +79,24 @@ struct CodeFound {
   PF_EVENT_FIELDS(start, end, bias, path)
 };
 
+/// Comes before the first stack that has `key`.
+struct PythonCallFound {
+  std::uint64_t key = 0;
+  std::string file;
+  std::string function;
+  std::uint32_t line = 0;
+  PF_EVENT_FIELDS(key, file, function, line)
+};
+
+/// Comes before the first event that has `id`. Both lists are innermost first.
+struct StackFound {
+  StackId id = 0;
+  std::vector<std::uint64_t> addresses;
+  std::vector<std::uint64_t> python;  ///< The keys of its Python calls.
+  std::uint8_t is_whole = 0;          ///< Whether `addresses` reach the start of the thread.
+  PF_EVENT_FIELDS(id, addresses, python, is_whole)
+};
+
 /// Comes before the first event about a device, or about one heap of a Vulkan device.
 struct DeviceFound {
   std::uint64_t device = 0;
@@ -100,7 +110,44 @@ struct Allocated {
   Id id;
   Wanted wanted;
   std::uint8_t new_step = 0;  ///< Whether a kernel or a frame came since the last allocation.
-  PF_EVENT_FIELDS(id, wanted, new_step)
+  std::uint64_t address = 0;  ///< By which kernels know it, if they do.
+  std::uint8_t is_pool = 0;   ///< Whether BlockAllocated will tell what it is used for.
+  std::uint64_t thread = 0;
+  PF_EVENT_FIELDS(id, wanted, new_step, address, is_pool, thread)
+};
+
+/// Addresses now lead to an allocation that had none, or with no `id`, to memory that is not
+/// counted.
+struct Mapped {
+  Id id;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  std::uint8_t is_pool = 0;
+  std::string label;
+  StackId stack = 0;
+  PF_EVENT_FIELDS(id, address, bytes, is_pool, label, stack)
+};
+
+struct Unmapped {
+  Mapped was;  ///< With the stack of this call.
+  PF_EVENT_FIELDS(was)
+};
+
+/// A pool has handed out some of its memory.
+struct BlockAllocated {
+  std::uint64_t device = 0;
+  std::uint64_t address = 0;
+  std::uint64_t bytes = 0;
+  StackId stack = 0;
+  std::uint8_t new_step = 0;
+  PF_EVENT_FIELDS(device, address, bytes, stack, new_step)
+};
+
+struct BlockFreed {
+  std::uint64_t device = 0;
+  std::uint64_t address = 0;
+  StackId stack = 0;
+  PF_EVENT_FIELDS(device, address, stack)
 };
 
 struct Named {
@@ -117,7 +164,17 @@ struct Released {
 
 struct Freed {
   Id id;
-  PF_EVENT_FIELDS(id)
+  std::uint64_t address = 0;
+  StackId stack = 0;
+  PF_EVENT_FIELDS(id, address, stack)
+};
+
+/// What may come of a failed allocation.
+enum class Sequel : std::uint8_t {
+  none,
+  perhaps_retried,  ///< It is no fault if the same thread then gets what it wanted.
+  pool_decides,     ///< A pool asked for it, and will send its own failure if it gives up.
+  explained,        ///< The pool gave up, and the process explains that itself.
 };
 
 struct Failed {
@@ -126,7 +183,9 @@ struct Failed {
   Status status;
   std::uint64_t injected = 0;  ///< The allocation's number, if it was set to fail.
   std::optional<std::uint64_t> device_free;
-  PF_EVENT_FIELDS(device, wanted, status, injected, device_free)
+  Sequel sequel = Sequel::none;
+  std::uint64_t thread = 0;
+  PF_EVENT_FIELDS(device, wanted, status, injected, device_free, sequel, thread)
 };
 
 enum class Action : std::uint8_t { launch, call, wait };
@@ -144,7 +203,7 @@ struct FirstUsed {
 struct WorkFailed {
   FirstUsed work;  ///< With no numbers for a wait, which any work in flight may have failed.
   Status status;
-  Stack stack;
+  StackId stack = 0;
   PF_EVENT_FIELDS(work, status, stack)
 };
 
@@ -194,9 +253,9 @@ struct BadAccess {
   std::uint32_t first_thread_index = 0;
   std::uint64_t launch = 0;
   std::uint64_t last_launch = 0;  ///< Above `launch` if several were counted together.
-  /// These are empty if they are not known, and in a process's repeats of a key.
-  Stack launched;
-  Stack allocated;
+  /// These are 0 if they are not known, and in a process's repeats of a key.
+  StackId launched = 0;
+  StackId allocated = 0;
   PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
                   bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
                   first_thread_index, launch, last_launch, launched, allocated)
@@ -206,14 +265,72 @@ struct BadAccess {
 struct EventsLeft {
   std::string call;
   std::uint64_t count = 0;
-  Stack stack;
+  StackId stack = 0;
   PF_EVENT_FIELDS(call, count, stack)
+};
+
+/// Work that was queued, and is not known to have finished. It is evidence for the next Stopped.
+struct Unfinished {
+  enum class Kind : std::uint8_t { launch, submission, call };
+
+  Kind kind = Kind::launch;
+  std::string name;          ///< Of the kernel, as the driver gives it, or of the call.
+  std::uint64_t number = 0;  ///< Among the process's launches, or its submissions.
+  std::string queue;         ///< Such as "stream 2".
+  std::vector<std::string> labels;
+  std::vector<std::uint64_t> global;  ///< A CUDA grid, or an OpenCL global size.
+  std::vector<std::uint64_t> local;
+  std::uint64_t shared_bytes = 0;
+  std::vector<std::string> arguments;  ///< The bytes of each, where they hold addresses as such.
+  std::uint64_t position = 0;          ///< How many events the process had written by then.
+  StackId stack = 0;
+  std::uint8_t in_graph = 0;  ///< Then `number` and `replayed` are of the graph's launch.
+  StackId replayed = 0;
+  PF_EVENT_FIELDS(kind, name, number, queue, labels, global, local, shared_bytes, arguments,
+                  position, stack, in_graph, replayed)
+};
+
+/// A call has found the device lost, or has waited too long.
+struct Stopped {
+  enum class Cause : std::uint8_t { kernel, device, wait };
+
+  Cause cause = Cause::kernel;
+  std::string api;
+  std::string what;  ///< Such as "an illegal address".
+  Status status;     ///< For a wait, only its call.
+  StackId stack = 0;
+  std::uint8_t has_unlisted = 0;  ///< Whether some unfinished work was not sent.
+  std::uint64_t wait = 0;         ///< Tells the process's waits apart.
+  std::uint64_t milliseconds = 0;
+  PF_EVENT_FIELDS(cause, api, what, status, stack, has_unlisted, wait, milliseconds)
+};
+
+struct WaitEnded {
+  std::uint64_t wait = 0;
+  PF_EVENT_FIELDS(wait)
+};
+
+/// How far the program has got with CUDA.
+struct CudaReached {
+  enum class Stage : std::uint8_t { loaded, failed_to_start, used };
+
+  Stage stage = Stage::loaded;
+  Status status;
+  PF_EVENT_FIELDS(stage, status)
+};
+
+/// Some of the text of a record that the process keeps itself. A whole one replaces the last.
+struct RecordPiece {
+  std::string text;
+  std::uint8_t is_last = 0;
+  PF_EVENT_FIELDS(text, is_last)
 };
 
 #undef PF_EVENT_FIELDS
 
-using Event =
-    std::variant<Started, CodeFound, DeviceFound, Allocated, Named, Released, Freed, Failed,
-                 FirstUsed, WorkFailed, WorkDone, ProgramBuilt, Gap, BadAccess, EventsLeft>;
+using Event = std::variant<Started, CodeFound, PythonCallFound, StackFound, DeviceFound, Allocated,
+                           Mapped, Unmapped, BlockAllocated, BlockFreed, Named, Released, Freed,
+                           Failed, FirstUsed, WorkFailed, WorkDone, ProgramBuilt, Gap, BadAccess,
+                           EventsLeft, Unfinished, Stopped, WaitEnded, CudaReached, RecordPiece>;
 
 }  // namespace plainfault::journal

@@ -35,6 +35,13 @@ struct Checking {
   char cache[PATH_MAX] = "";    ///< The folder for rewritten programs. Empty if there is none.
 };
 
+/// How the user wants queued work followed.
+struct Following {
+  bool cuda = true;
+  std::uint32_t mark_every = 1;      ///< 0 follows no work.
+  std::uint64_t hang_after = 60000;  ///< In milliseconds. 0 is never.
+};
+
 struct Ring {
   static constexpr std::size_t capacity = std::size_t{1} << 20;
 
@@ -58,10 +65,11 @@ struct Ring {
   // The collector writes these.
   alignas(64) std::atomic<std::uint64_t> handled;
   std::atomic<std::uint32_t> progress;
-  std::atomic<std::uint32_t> accepted;   ///< Set once `pretence` and `checking` are.
+  std::atomic<std::uint32_t> accepted;   ///< Set once the settings below are.
   std::atomic<std::uint32_t> dismissed;  ///< The ring was damaged, and is read no more.
   Pretence pretence;
   Checking checking;
+  Following following;
 
   alignas(64) char bytes[capacity];
 };

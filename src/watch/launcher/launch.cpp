@@ -11,6 +11,7 @@
 #include "watch/launcher/collector_process.hpp"
 #include "watch/launcher/environment.hpp"
 #include "watch/launcher/opencl_loader.hpp"
+#include "watch/launcher/python.hpp"
 
 namespace plainfault::watch {
 namespace {
@@ -44,6 +45,7 @@ int launch(RunOptions options) {
     if (api.is_built) api.inject(helpers);
     options.apis.push_back({api.name, api.is_built, api.driver_tool});
   }
+  inject_python(options, helpers);
   helpers.copy(options.checking.helpers, PATH_MAX - 1);
   if (options.checking.enabled) private_cache().copy(options.checking.cache, PATH_MAX - 1);
   std::optional<LoaderSwap> loader(options.command[0]);

@@ -1,7 +1,7 @@
 # The library that `plainfault run` has each API's loader put into a program. It calls the functions
 # that it is given, and links to no loader.
-add_library(plainfault_layer MODULE connection.cpp journal.cpp memory/device.cpp
-            stacks/loaded_code.cpp)
+add_library(plainfault_layer MODULE connection.cpp journal.cpp python.cpp memory/device.cpp
+            stacks/loaded_code.cpp stacks/python_frames.cpp stacks/stack.cpp)
 target_include_directories(plainfault_layer PRIVATE "${PROJECT_SOURCE_DIR}/src")
 target_link_libraries(plainfault_layer PRIVATE plainfault::plainfault ${CMAKE_DL_LIBS})
 plainfault_warnings(plainfault_layer)

@@ -44,6 +44,8 @@ bool Connection::open() noexcept {
   }
   pretence_ = ring_->pretence;
   checking_ = ring_->checking;
+  following_ = ring_->following;
+  events_ = 0;
   open_ = true;
   return true;
 }
@@ -82,6 +84,7 @@ void Connection::put(const void* bytes, std::size_t size) {
 }
 
 void Connection::publish() {
+  events_.store(events() + 1, std::memory_order_relaxed);
   ring_->written.store(position_, std::memory_order_release);
   // The collector looks by itself now and then, so a slow program makes no system call.
   if (position_ - woke_at_ < Ring::capacity / 4) return;

@@ -27,6 +27,10 @@ class Connection {
   [[nodiscard]] bool is_open() const { return open_.load(std::memory_order_relaxed); }
   [[nodiscard]] const journal::Pretence& pretence() const { return pretence_; }
   [[nodiscard]] const journal::Checking& checking() const { return checking_; }
+  [[nodiscard]] const journal::Following& following() const { return following_; }
+
+  /// How many it has written. Any thread may call it.
+  [[nodiscard]] std::uint64_t events() const { return events_.load(std::memory_order_relaxed); }
 
   /// Waits if the ring is full. An event larger than the ring is dropped.
   template <class Kind>
@@ -60,6 +64,8 @@ class Connection {
   journal::Hello hello_{};
   journal::Pretence pretence_;
   journal::Checking checking_;
+  journal::Following following_;
+  std::atomic<std::uint64_t> events_{0};
 };
 
 }  // namespace plainfault::layers

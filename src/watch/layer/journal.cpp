@@ -5,16 +5,12 @@
 #include <cerrno>
 #include <cstdlib>
 
-#include "record/backtrace.hpp"
-#include "watch/layer/stacks/loaded_code.hpp"
-
 namespace plainfault::layers {
 namespace {
 
 struct State {
   std::mutex mutex;
   Connection connection;
-  LoadedCode code;
   std::uint32_t generation = 1;
   bool introduced = false;
 };
@@ -26,7 +22,6 @@ State& state() {
                    [] {
                      State& child = state();
                      child.connection.abandon();
-                     child.code.forget();
                      child.introduced = false;
                      ++child.generation;
                      child.mutex.unlock();
@@ -47,11 +42,9 @@ Journal::Journal() noexcept : lock_(state().mutex), connection_(state().connecti
   });
 }
 
-void Journal::describe(const Stack& stack) noexcept {
-  if_heap_allows([&] { state().code.describe(stack, connection_); });
-}
+std::uint64_t journal_position() noexcept { return state().connection.events(); }
 
-std::uint32_t Journal::generation() const noexcept { return state().generation; }
+std::uint32_t generation() noexcept { return state().generation; }
 
 bool watched() noexcept {
   const Journal journal;
@@ -62,16 +55,7 @@ const journal::Pretence& pretence() noexcept { return state().connection.pretenc
 
 const journal::Checking& checking() noexcept { return state().connection.checking(); }
 
-Stack capture_stack() noexcept {
-  static const record::Backtrace backtrace = record::quickest_backtrace();
-  void* addresses[Stack::capacity];
-  Stack stack;
-  stack.size = static_cast<std::uint32_t>(std::max(backtrace(addresses, Stack::capacity), 0));
-  for (std::uint32_t index = 0; index < stack.size; ++index) {
-    stack.addresses[index] = reinterpret_cast<std::uintptr_t>(addresses[index]);
-  }
-  return stack;
-}
+const journal::Following& following() noexcept { return state().connection.following(); }
 
 void count_unread(std::int64_t more) noexcept { state().connection.count_unread(more); }
 

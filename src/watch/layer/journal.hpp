@@ -8,13 +8,14 @@
 
 namespace plainfault::layers {
 
-using journal::Stack;
-
 /// Whether a run is watching this process. The first call introduces the process to it.
 bool watched() noexcept;
 
-/// The calling thread's stack. The command hides the frames of layers and loaders.
-[[nodiscard]] Stack capture_stack() noexcept;
+/// How many events the process has written, which places a moment among them.
+[[nodiscard]] std::uint64_t journal_position() noexcept;
+
+/// Changes in the child of a fork, which starts with an empty record of its own.
+[[nodiscard]] std::uint32_t generation() noexcept;
 
 /// Counts checked launches as they are queued, and takes them off once their faults are sent. The
 /// collector then knows what a process left unread, however it ends.
@@ -53,12 +54,6 @@ class Journal {
     connection_.write(event);
   }
 
-  /// Call this before writing an event that holds `stack`.
-  void describe(const Stack& stack) noexcept;
-
-  /// Changes in the child of a fork, which starts with an empty record of its own.
-  [[nodiscard]] std::uint32_t generation() const noexcept;
-
  private:
   std::lock_guard<std::mutex> lock_;
   Connection& connection_;
@@ -69,5 +64,8 @@ class Journal {
 
 /// How the user wants kernels checked. Needs watched().
 [[nodiscard]] const journal::Checking& checking() noexcept;
+
+/// How the user wants queued work followed. Needs watched().
+[[nodiscard]] const journal::Following& following() noexcept;
 
 }  // namespace plainfault::layers

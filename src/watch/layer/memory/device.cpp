@@ -58,11 +58,9 @@ std::optional<Obstacle> refusal_of(const journal::Wanted& wanted, const Amount& 
 }
 
 /// Holds the program until a new failure is explained. Repeats are not printed, and need not wait.
-void await_explanation(const Stack& stack, std::uint64_t bytes) {
+void await_explanation(StackId stack, std::uint64_t bytes) {
   static std::array<std::atomic<std::size_t>, 256> seen;
-  const std::string_view addresses(reinterpret_cast<const char*>(stack.addresses),
-                                   stack.size * sizeof *stack.addresses);
-  const std::size_t hash = std::hash<std::string_view>()(addresses) + bytes;
+  const std::size_t hash = stack + bytes;
   if (seen[hash % seen.size()].exchange(hash) != hash) flush_journal();
 }
 
@@ -87,7 +85,7 @@ Device::Device(DeviceProfile profile, bool capped, bool nameable) {
 }
 
 std::uint64_t Device::index(Journal& journal) {
-  if (std::exchange(generation_, journal.generation()) != journal.generation()) {
+  if (std::exchange(generation_, generation()) != generation()) {
     held_ = {};
     journal.write(found_);
   }
@@ -96,7 +94,7 @@ std::uint64_t Device::index(Journal& journal) {
 
 std::uint64_t Device::held_bytes() {
   const Journal journal;
-  return generation_ == journal.generation() ? held_.bytes : 0;
+  return generation_ == generation() ? held_.bytes : 0;
 }
 
 bool Device::short_of(std::uint64_t bytes) {
@@ -108,14 +106,13 @@ bool Device::short_of(std::uint64_t bytes) {
 void Device::write_failure(Journal& journal, journal::Failed& failure, const DriverCode& driver) {
   failure.device = index(journal);
   if_heap_allows([&] { failure.status = owned(driver); });
-  journal.describe(failure.wanted.stack);
   journal.write(failure);
 }
 
 void Device::failed(journal::Wanted wanted, const DriverCode& driver,
                     std::optional<std::uint64_t> device_free) noexcept {
   journal::Failed failure{0, std::move(wanted), {}, 0, device_free};
-  if (failure.wanted.stack.size == 0) failure.wanted.stack = capture_stack();
+  if (failure.wanted.stack == 0) failure.wanted.stack = capture_stack();
   {
     Journal journal;
     write_failure(journal, failure, driver);
@@ -136,7 +133,6 @@ void Device::work_failed(journal::FirstUsed work, const DriverCode& driver) noex
   {
     Journal journal;
     failure.work.device = index(journal);
-    journal.describe(failure.stack);
     journal.write(failure);
   }
   await_explanation(failure.stack, 0);
@@ -153,19 +149,19 @@ void Device::named(const Allocation& allocation, std::string_view label) noexcep
     journal::Named event{{allocation.number, allocation.device->found_.device},
                          std::string(label.substr(0, 255))};
     Journal journal;
-    if (allocation.generation == journal.generation()) journal.write(event);
+    if (allocation.generation == generation()) journal.write(event);
   });
 }
 
 void Device::released(const Allocation& allocation) noexcept {
   Journal journal;
-  if (allocation.generation != journal.generation()) return;
+  if (allocation.generation != generation()) return;
   journal.write(journal::Released{{allocation.number, allocation.device->found_.device}});
 }
 
 void Device::freed(const Allocation& allocation) noexcept {
   Journal journal;
-  if (allocation.generation != journal.generation()) return;
+  if (allocation.generation != generation()) return;
   Device& device = *allocation.device;
   device.held_ = {device.held_.bytes - allocation.bytes, device.held_.count - 1};
   journal.write(journal::Freed{{allocation.number, device.found_.device}});
@@ -182,7 +178,7 @@ Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
   {
     Journal journal;
     device.index(journal);
-    if (std::exchange(attempts_generation, journal.generation()) != journal.generation()) {
+    if (std::exchange(attempts_generation, generation()) != generation()) {
       attempts = 0;
     }
     const bool injected = ++attempts == pretence().fail_allocation;
@@ -207,9 +203,8 @@ Allocation Admission::succeeded(std::uint64_t bytes) noexcept {
   event_.new_step = std::exchange(device_.steps_seen_, steps) != steps ? 1 : 0;
   event_.id = {++allocations, device_.index(journal)};
   device_.held_ = {device_.held_.bytes + event_.wanted.bytes, device_.held_.count + 1};
-  journal.describe(stack());
   journal.write(event_);
-  return {&device_, event_.id.number, event_.wanted.bytes, journal.generation()};
+  return {&device_, event_.id.number, event_.wanted.bytes, generation()};
 }
 
 void Admission::failed(const DriverCode& driver,

@@ -4,6 +4,7 @@
 #include <plainfault/memory/snapshot.hpp>
 
 #include "watch/layer/journal.hpp"
+#include "watch/layer/stacks/stack.hpp"
 
 namespace plainfault::layers {
 
@@ -87,7 +88,7 @@ class Admission {
   [[nodiscard]] Allocation succeeded(std::uint64_t bytes = 0) noexcept;
   void failed(const DriverCode& driver, std::optional<std::uint64_t> device_free = {}) noexcept;
 
-  [[nodiscard]] const Stack& stack() const { return event_.wanted.stack; }
+  [[nodiscard]] StackId stack() const { return event_.wanted.stack; }
 
   std::optional<DriverCode> refusal;
 

@@ -9,7 +9,7 @@ namespace plainfault::layers::opencl {
 namespace {
 
 /// How many live events each call and stack has made.
-using Places = std::map<std::pair<const char*, std::vector<std::uint64_t>>, std::uint64_t>;
+using Places = std::map<std::pair<const char*, StackId>, std::uint64_t>;
 
 struct Live {
   unsigned references;
@@ -26,11 +26,11 @@ struct Events {
 cl_icd_dispatch beneath;
 
 void note(const char* call, cl_event event) {
-  const Stack stack = capture_stack();
+  const StackId stack = capture_stack();
   if_heap_allows([&] {
     Events& all = lasting<Events>();
     const std::lock_guard lock(all.mutex);
-    const auto place = all.places.try_emplace({call, {stack.begin(), stack.end()}}).first;
+    const auto place = all.places.try_emplace({call, stack}).first;
     if (all.live.try_emplace(event, Live{1, place}).second) ++place->second;
   });
 }
@@ -63,12 +63,7 @@ auto noting(const char* call, Function function, Values... values) {
   const std::lock_guard lock(all.mutex);
   for (const auto& [place, how_many] : all.places) {
     if_heap_allows([&, &place = place, how_many = how_many] {
-      journal::EventsLeft left{place.first, how_many, {}};
-      for (const std::uint64_t address : place.second)
-        left.stack.addresses[left.stack.size++] = address;
-      Journal journal;
-      journal.describe(left.stack);
-      journal.write(left);
+      Journal().write(journal::EventsLeft{place.first, how_many, place.second});
     });
   }
 }

@@ -18,7 +18,7 @@ std::uint64_t number(const void* address) { return reinterpret_cast<std::uintptr
 
 struct Object {
   Allocation allocation;  ///< With no device, for a view.
-  std::shared_ptr<const Stack> stack;
+  StackId stack = 0;
   const void* owner = nullptr;
   std::uint32_t references = 1;  ///< The program's, and one for each view that it holds.
   bool used = false;
@@ -29,23 +29,9 @@ struct Objects {
   std::condition_variable destroyed;
   plainfault::memory::AddressRanges<Object> svm;
   std::unordered_map<const void*, Object> memory;
-  std::unordered_map<std::string_view, std::shared_ptr<const Stack>> stacks;
   std::atomic<std::uint64_t> unused{0};
   std::uint64_t lingering = 0;  ///< Released, and not yet destroyed.
   Clock::time_point last_release;
-
-  /// Allocations from one place share their stack.
-  std::shared_ptr<const Stack> share(const Stack& stack) {
-    constexpr std::size_t max_stacks = 4096;
-    const auto key = [](const Stack& of) {
-      return std::string_view(reinterpret_cast<const char*>(of.addresses),
-                              of.size * sizeof *of.addresses);
-    };
-    if (const auto found = stacks.find(key(stack)); found != stacks.end()) return found->second;
-    if (stacks.size() == max_stacks) stacks.clear();
-    const auto copy = std::make_shared<const Stack>(stack);
-    return stacks[key(*copy)] = copy;
-  }
 
   Object* find(const void* handle) {
     const auto found = memory.find(handle);
@@ -106,11 +92,11 @@ void on_destroyed(cl_mem memory, void*) {
 
 /// `insert(all, object)` gives whether it did.
 template <class Insert>
-void add(const Allocation& allocation, const Stack& stack, Insert insert) {
+void add(const Allocation& allocation, StackId stack, Insert insert) {
   bool added = false;
   if_heap_allows([&] {
     locked([&](Objects& all) {
-      added = insert(all, Object{allocation, all.share(stack)});
+      added = insert(all, Object{allocation, stack});
       if (added) ++all.unused;
     });
   });
@@ -179,14 +165,14 @@ cl_int enqueue_svm_free(cl_command_queue queue, cl_uint count, void** addresses,
 
 }  // namespace
 
-void add_object(cl_mem memory, const Allocation& allocation, const Stack& stack) noexcept {
+void add_object(cl_mem memory, const Allocation& allocation, StackId stack) noexcept {
   add(allocation, stack, [&](Objects& all, const Object& object) {
     return all.memory.emplace(memory, object).second;
   });
   follow(memory);
 }
 
-void add_svm(const void* address, const Allocation& allocation, const Stack& stack) noexcept {
+void add_svm(const void* address, const Allocation& allocation, StackId stack) noexcept {
   add(allocation, stack, [&](Objects& all, const Object& object) {
     // An extension of the driver's may have freed what was here.
     all.svm.add({number(address), allocation.bytes, object},
@@ -196,10 +182,10 @@ void add_svm(const void* address, const Allocation& allocation, const Stack& sta
 }
 
 void add_view(cl_mem view, const void* owner) noexcept {
-  const Stack stack = capture_stack();
+  const StackId stack = capture_stack();
   if_heap_allows([&] {
     locked([&](Objects& all) {
-      all.memory.emplace(view, Object{{}, all.share(stack), owner});
+      all.memory.emplace(view, Object{{}, stack, owner});
       const auto found = all.memory.find(owner);
       if (found != all.memory.end() && found->second.references != 0) ++found->second.references;
     });
@@ -254,10 +240,10 @@ void mark_unused(ListView<const void*> handles, const FirstUse& use) noexcept {
   });
 }
 
-std::shared_ptr<const Stack> allocation_stack(const void* handle) noexcept {
+StackId allocation_stack(const void* handle) noexcept {
   return locked([&](Objects& all) {
     const Object* object = all.find(handle);
-    return object != nullptr ? object->stack : nullptr;
+    return object != nullptr ? object->stack : 0;
   });
 }
 

@@ -6,12 +6,12 @@
 namespace plainfault::layers::opencl {
 
 /// Follows `memory` until the driver destroys it.
-void add_object(cl_mem memory, const Allocation& allocation, const Stack& stack) noexcept;
+void add_object(cl_mem memory, const Allocation& allocation, StackId stack) noexcept;
 
 /// Follows an object that has no memory of its own: `owner` is a cl_mem, or an address in SVM.
 void add_view(cl_mem view, const void* owner) noexcept;
 
-void add_svm(const void* address, const Allocation& allocation, const Stack& stack) noexcept;
+void add_svm(const void* address, const Allocation& allocation, StackId stack) noexcept;
 struct SvmPlace {
   std::uint64_t offset;
   std::uint64_t bytes;  ///< Of the whole allocation.
@@ -20,9 +20,9 @@ struct SvmPlace {
 /// Where an address lies in an SVM allocation, if it is in one.
 [[nodiscard]] std::optional<SvmPlace> find_svm(const void* address) noexcept;
 
-/// Where the program made a buffer, sub-buffer or image, or the SVM that holds an address. Null
+/// Where the program made a buffer, sub-buffer or image, or the SVM that holds an address. 0
 /// if that is not known.
-[[nodiscard]] std::shared_ptr<const Stack> allocation_stack(const void* handle) noexcept;
+[[nodiscard]] StackId allocation_stack(const void* handle) noexcept;
 
 /// A driver may keep a released buffer for a moment after the work on it has finished. This waits
 /// that moment out, if a limit of the user's would otherwise refuse `bytes`.

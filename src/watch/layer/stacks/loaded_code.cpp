@@ -7,17 +7,6 @@
 namespace plainfault::layers {
 namespace {
 
-std::uint64_t loads_and_unloads() {
-  std::uint64_t count = 0;
-  dl_iterate_phdr(
-      [](dl_phdr_info* file, std::size_t, void* result) {
-        *static_cast<std::uint64_t*>(result) = file->dlpi_adds + file->dlpi_subs;
-        return 1;
-      },
-      &count);
-  return count;
-}
-
 journal::CodeFound find_code(std::uint64_t address) {
   constexpr std::uint64_t page = 4096;
   struct Search {
@@ -46,14 +35,25 @@ journal::CodeFound find_code(std::uint64_t address) {
 
 }  // namespace
 
-void LoadedCode::describe(const journal::Stack& stack, Connection& connection) {
+std::uint64_t loads_and_unloads() noexcept {
+  std::uint64_t count = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* file, std::size_t, void* result) {
+        *static_cast<std::uint64_t*>(result) = file->dlpi_adds + file->dlpi_subs;
+        return 1;
+      },
+      &count);
+  return count;
+}
+
+void LoadedCode::describe(ListView<std::uint64_t> addresses, std::uint64_t epoch,
+                          Journal& journal) {
   constexpr std::size_t max_ranges = 256;
-  const std::uint64_t changes = loads_and_unloads();
-  if (std::exchange(changes_, changes) != changes || described_.size() > max_ranges) forget();
-  for (const std::uint64_t address : stack) {
+  if (std::exchange(epoch_, epoch) != epoch || described_.size() > max_ranges) described_.clear();
+  for (const std::uint64_t address : addresses) {
     if (described_.find(address) != nullptr) continue;
     journal::CodeFound code = find_code(address);
-    connection.write(code);
+    journal.write(code);
     described_.add({code.start, code.end - code.start, {}});
   }
 }

@@ -100,8 +100,7 @@ std::shared_ptr<Pool> pool_of(cl_command_queue queue, const Context& context) {
 }
 
 bool from_one_place(const Launched& a, const Launched& b) {
-  return std::equal(a.stack.begin(), a.stack.end(), b.stack.begin(), b.stack.end()) &&
-         a.allocations == b.allocations;
+  return a.stack == b.stack && a.allocations == b.allocations;
 }
 
 // Gives a list of one.
@@ -124,7 +123,7 @@ std::list<Channel> take_channel(const std::shared_ptr<Pool>& pool, Launched laun
     Launched& earlier = taken.front().launched;
     earlier.last_number = launched.last_number;
     if (!from_one_place(earlier, launched)) {
-      earlier.stack.size = 0;
+      earlier.stack = 0;
       earlier.allocations.clear();
     }
     return taken;

@@ -16,9 +16,9 @@ struct Launched {
   const rewriter::Kernel* kernel = nullptr;
   std::uint64_t first_number = 0;
   std::uint64_t last_number = 0;
-  layers::Stack stack;
+  layers::StackId stack = 0;
   /// By parameter.
-  std::vector<std::shared_ptr<const layers::Stack>> allocations;
+  std::vector<layers::StackId> allocations;
 };
 
 /// Calls `launch`, unless no channel can be made. That gives its event, or null if it failed.

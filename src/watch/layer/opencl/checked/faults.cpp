@@ -58,8 +58,8 @@ std::optional<journal::BadAccess> access_of(const Fault& fault, const Launched& 
   access.last_launch = launched.last_number;
   access.launched = launched.stack;
   for (std::size_t i = 0; i < launched.allocations.size(); ++i) {
-    if (launched.kernel->objects[i] == object && launched.allocations[i]) {
-      access.allocated = *launched.allocations[i];
+    if (launched.kernel->objects[i] == object && launched.allocations[i] != 0) {
+      access.allocated = launched.allocations[i];
     }
   }
   return access;
@@ -68,11 +68,8 @@ std::optional<journal::BadAccess> access_of(const Fault& fault, const Launched& 
 // True if it is new.
 bool send(journal::BadAccess& access) {
   const bool is_new = lasting<Sent>().insert(access.key()).second;
-  if (!is_new) access.launched.size = access.allocated.size = 0;
-  layers::Journal journal;
-  journal.describe(access.launched);
-  journal.describe(access.allocated);
-  journal.write(access);
+  if (!is_new) access.launched = access.allocated = 0;
+  layers::Journal().write(access);
   return is_new;
 }
 

@@ -145,7 +145,7 @@ bool TwinKernel::launch(const Arguments& arguments, const Enqueue& enqueue, std:
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const void* handle = type_of(i).what == Type::pointer ? arguments[i].handle() : nullptr;
     launched.allocations.push_back(handle != nullptr ? layers::opencl::allocation_stack(handle)
-                                                     : nullptr);
+                                                     : 0);
   }
   cl_int status = CL_OUT_OF_RESOURCES;
   with_channel(

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <plainfault/record/record.hpp>
+
+#include "watch/journal/events.hpp"
+
+namespace plainfault::watch {
+
+/// The record that a process keeps itself, as the Python package does for PyTorch.
+class OwnRecord {
+ public:
+  /// Gives the gaps of the record that `piece` completes, or one that says why it cannot be read.
+  std::vector<Record::Gap> take(const journal::RecordPiece& piece);
+
+  /// It has no gaps, and no stacks.
+  [[nodiscard]] const Record& latest() const { return latest_; }
+
+ private:
+  std::string text_;
+  Record latest_;
+};
+
+}  // namespace plainfault::watch
