@@ -27,6 +27,7 @@ function(plainfault_test name)
                        ENVIRONMENT "PLAINFAULT_INCLUDE=${PROJECT_SOURCE_DIR}/include")
 endfunction()
 
+plainfault_add_folders(doubles)
 plainfault_add_folders(allocator_conformance conformance arena backend core docs fault firmware fuzz
                        input kernel memory package python record samples soak text)
 if(PLAINFAULT_TOOLS)

@@ -1,0 +1,1 @@
+plainfault_add_folders(cuda)

@@ -1,0 +1,38 @@
+// The kernels and variables of PTX, a cubin or a fatbin.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "doubles/cuda/driver/control.hpp"
+
+namespace cuda_double {
+
+struct Parameter {
+  std::size_t offset, bytes;
+};
+
+struct Entry {
+  std::string name;
+  std::vector<Parameter> parameters;
+  int most_shared_bytes = 48 << 10;
+  Body body = nullptr;
+  const void* closure = nullptr;
+
+  std::size_t parameter_bytes() const {
+    return parameters.empty() ? 0 : parameters.back().offset + parameters.back().bytes;
+  }
+};
+
+struct Image {
+  std::map<std::string, std::shared_ptr<Entry>> entries;
+  std::map<std::string, std::size_t> variable_bytes;
+};
+
+/// Throws the driver's status if it is none of those, or has nothing for sm_90.
+Image read_image(const void* data);
+
+}  // namespace cuda_double
