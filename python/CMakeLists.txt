@@ -62,6 +62,9 @@ if(TARGET plainfault::opencl)
 endif()
 
 if(SKBUILD)
+  # For `python -I`, which ignores the copy that `plainfault run` puts on PYTHONPATH.
+  install(FILES "${PROJECT_SOURCE_DIR}/src/watch/python/_plainfault_run.py"
+          DESTINATION "${SKBUILD_PLATLIB_DIR}")
   return()
 endif()
 

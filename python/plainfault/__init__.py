@@ -108,6 +108,10 @@ if TYPE_CHECKING:
 else:
 
     def __getattr__(name: str) -> object:
+        if name in ("load_ipython_extension", "unload_ipython_extension"):
+            from . import _ipython
+
+            return getattr(_ipython, name)
         if name not in __all__:
             advice = f": import {__name__}.{name} first" if name in ("opencl", "torch") else ""
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}{advice}")

@@ -4,6 +4,7 @@ if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT TARGET plainfault::record)
 endif()
 
 add_subdirectory(layer)
+add_subdirectory(python)
 
 find_package(nlohmann_json REQUIRED)
 plainfault_part(watch LIBRARIES plainfault_page fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS}

@@ -37,13 +37,16 @@ void for_each_owner(std::string_view device, Visit visit) noexcept try {
   int best = 0;
   bool any_unlimited = false;
   for (const Watch* each : state.watches) {
+    if (each->whole_program) continue;
     best = std::max(best, each->claim());
     any_unlimited |= !each->limits(device);
   }
   // A thread that nobody claims may be working for a block with no limit.
   const bool exempt = best == 0 && any_unlimited && device == "cpu";
   for (Watch* each : state.watches) {
-    if (each->claim() == best && !(exempt && each->limits(device))) visit(*each);
+    if (each->whole_program || (each->claim() == best && !(exempt && each->limits(device)))) {
+      visit(*each);
+    }
   }
 } catch (const std::bad_alloc&) {
   return;  // The program's own allocation matters more than its count.

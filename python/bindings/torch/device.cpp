@@ -48,7 +48,10 @@ void Device::allocated(const Held& held) {
   account.most_bytes = std::max(account.most_bytes, account.live.bytes);
   ++account.allocations;
   totals_.allocations += is_new ? 1 : 0;
-  if (totals_.live.bytes > totals_.peak.bytes) {
+  // Of peaks that are as high, a later one may have the labels that the first lacked.
+  relabelled_ |= !is_new;
+  if (totals_.live.bytes + (relabelled_ ? 1 : 0) > totals_.peak.bytes) {
+    relabelled_ = false;
     totals_.peak = totals_.live;
     ++peaks_;
   }

@@ -57,6 +57,7 @@ class Device {
   std::uint64_t limit_;
   MemoryTotals totals_;
   std::uint64_t peaks_ = 1;
+  bool relabelled_ = false;        ///< Since the latest peak.
   std::vector<Account> accounts_;  ///< By site.
   memory::LiveTable table_;
   memory::Timeline timeline_;

@@ -1,5 +1,6 @@
 // What plainfault.torch calls. It needs none of PyTorch's headers, so one build serves any version.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
@@ -35,14 +36,27 @@ struct OwnedWatch : Watch {
 
 void make_watch(OwnedWatch* place, nb::handle call_code, nb::handle backward_code,
                 const std::vector<nb::str>& hidden, nb::handle model, const nb::dict& modules,
-                std::uint64_t limit, Name pretending) {
-  Landmarks landmarks{call_code.ptr(), backward_code.ptr(), {}, model.ptr(), {}};
+                std::uint64_t limit, Name pretending, bool whole_program) {
+  Landmarks landmarks{call_code.ptr(), backward_code.ptr(), {}, nullptr, {}};
+  if (!model.is_none()) landmarks.model = model.ptr();
   for (const nb::str& folder : hidden) landmarks.hidden.emplace_back(stored_text(folder.ptr()));
   landmarks.paths.reserve(modules.size());
   for (const auto [path, each] : modules) {
     if (!each.is(model)) landmarks.paths.emplace(each.ptr(), as<std::string>(path, "a path"));
   }
   new (place) OwnedWatch(std::move(landmarks), limit, pretending);
+  place->whole_program = whole_program;
+}
+
+/// Each module is given by its id. One whose path is empty goes by its class.
+void set_paths(OwnedWatch& self, const std::vector<std::pair<std::uintptr_t, std::string>>& paths) {
+  bool changed = false;
+  for (const auto& [id, path] : paths) {
+    const auto* module = reinterpret_cast<const PyObject*>(id);  // NOLINT(*-no-int-to-ptr)
+    changed |= self.landmarks.paths.erase(module) != 0 || !path.empty();
+    if (!path.empty()) self.landmarks.paths.emplace(module, path);
+  }
+  if (changed) self.sites.forget_callers();
 }
 
 /// With a `label`, it is memory that was found. If that is known already, it keeps its site unless
@@ -99,6 +113,8 @@ void bind_counting(nb::class_<OwnedWatch>& watch) {
       .def("set_compiled_model", locked(+[](OwnedWatch& self, nb::handle wrapper) {
              self.landmarks.compiled_model = wrapper.ptr();
            }))
+      .def("set_paths", locked(set_paths))
+      .def("model_called", locked(+[](OwnedWatch& self) { self.model_called(); }))
       .def("optimizer_stepped", locked(+[](OwnedWatch& self) { self.optimizer_stepped(); }))
       .def("step_ended_by_user", locked(+[](OwnedWatch& self) { self.step_ended_by_user(); }));
 }
@@ -140,7 +156,7 @@ void bind_torch(nb::module_& module) {
   nb::class_<OwnedWatch> watch(module, "Watch");
   watch
       .def("__init__", make_watch, "call_code"_a.none(), "backward_code"_a.none(), "hidden"_a,
-           "model"_a.none(), "modules"_a, "limit"_a, "pretending"_a)
+           "model"_a.none(), "modules"_a, "limit"_a, "pretending"_a, "whole_program"_a)
       .def("open", [](OwnedWatch& self) { open_watch(self); })
       .def("close", [](OwnedWatch& self) { close_watch(self); });
   bind_counting(watch);

@@ -88,6 +88,12 @@ std::uint32_t Sites::number_of(const Caller& caller, const Landmarks& landmarks)
   return callers_[last_].second;
 }
 
+void Sites::forget_callers() {
+  if (callers_.empty()) return;
+  indices_.erase_if([](const auto&) { return true; });
+  callers_.clear();
+}
+
 std::size_t Sites::index_of(std::uint64_t key, const Caller& caller, const Landmarks& landmarks) {
   if (const auto* known = indices_.find(key)) return known->bytes;
   const char* kind = caller.module != nullptr ? Py_TYPE(caller.module)->tp_name : "";
@@ -98,10 +104,7 @@ std::size_t Sites::index_of(std::uint64_t key, const Caller& caller, const Landm
   const bool numbered = has_path && label.find_last_not_of("0123456789") == label.rfind('.');
   const Site site{label, numbered ? kind : "", caller.frame ? shown_file(caller.frame.code()) : "",
                   caller.frame ? caller.frame.line() : 0};
-  if (callers_.size() == most_callers) {
-    indices_.erase_if([](const auto&) { return true; });
-    callers_.clear();
-  }
+  if (callers_.size() == most_callers) forget_callers();
   callers_.emplace_back(key, number_of(site));
   if (memory::Live* slot = indices_.slot_for(key))
     indices_.fill(*slot, {key, callers_.size() - 1, 1});

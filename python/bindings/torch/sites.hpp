@@ -44,6 +44,9 @@ class Sites {
   std::uint32_t number_of(const Caller& caller, const Landmarks& landmarks);
   const Site& operator[](std::uint32_t number) const { return sites_[number]; }
 
+  /// For when a module's address has come to stand for another path.
+  void forget_callers();
+
  private:
   std::size_t index_of(std::uint64_t key, const Caller& caller, const Landmarks& landmarks);
 

@@ -70,12 +70,17 @@ std::optional<Watch::Moment> Watch::take_failure() {
 }
 
 bool Watch::notice_call() {
+  if (landmarks.model == nullptr) return false;
   const std::uint64_t call = model_call(landmarks);
   if (call <= last_call_) return false;
   last_call_ = call;
+  model_called();
+  return true;
+}
+
+void Watch::model_called() {
   // The several calls of one step, as for gradient accumulation, rise and fall together.
   if (++calls_ > calls_per_step_ && !manual_) end_step(/*by_call=*/true);
-  return true;
 }
 
 void Watch::optimizer_stepped() {

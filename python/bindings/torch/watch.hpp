@@ -47,6 +47,7 @@ class Watch {
   /// A step ends when an optimizer steps or, where none does, when the model is called. Once the
   /// user has ended one, nothing else does.
   void optimizer_stepped();
+  void model_called();
   void step_ended_by_user();
 
   Landmarks landmarks;
@@ -55,6 +56,7 @@ class Watch {
   std::uint32_t step = 0;
   std::uint32_t first_step = 0;  ///< 1 if step 0 only led up to the model's first call.
   bool step_began_with_call = false;
+  bool whole_program = false;  ///< It counts every thread, and takes none from another block.
 
  private:
   bool notice_call();

@@ -1,5 +1,8 @@
 """Explains the errors of a PyTorch model, with no change to it: `with explain(model): ...`."""
 
+# First, since under `plainfault run` PyTorch's import ends by importing the modules below.
+import torch as _torch  # noqa: F401
+
 from ._accelerator_error import (
     AcceleratorDataError,
     AcceleratorError,

@@ -22,6 +22,14 @@ def _module() -> Any:
     return None if accelerator is None else torch.get_device_module(accelerator)
 
 
+def present() -> str | None:
+    """Such as "cuda", if there is one. After is_available(), a forked child could not use it."""
+    module = _module()
+    if module is None or not module.device_count():
+        return None
+    return "hip" if torch.version.hip else str(module.__name__).rpartition(".")[2]
+
+
 def _is_running(module: Any) -> bool:
     return bool(getattr(module, "is_initialized", module.is_available)())
 

@@ -65,11 +65,13 @@ class History:
 
 
 class OpenBlock:
-    def __init__(self, model: torch.nn.Module | None, limit: int, check_indices: bool) -> None:
+    def __init__(
+        self, model: torch.nn.Module | Places | None, limit: int, check_indices: bool
+    ) -> None:
         _hooks.install(_events.on_error)
-        if limit:
+        self.places = model if isinstance(model, Places) else Places(model)
+        if limit and not self.places.is_whole_program:
             load_meta_kernels()  # An error is likely, and finding its shape may import nothing.
-        self.places = Places(model)
         with without_overrides():
             self.count = Count(self.places, limit)
         self.history = History(self.count.watch)

@@ -54,7 +54,7 @@ def _own_bytes(tensor: torch.Tensor, storages: list[torch.UntypedStorage]) -> in
     return min(whole, math.prod(sizes) * tensor.element_size())
 
 
-def _instances(base: type[Kind]) -> list[Kind]:
+def instances_of(base: type[Kind]) -> list[Kind]:
     kinds, unvisited = [], [base]
     while unvisited:
         kinds.append(unvisited.pop())
@@ -63,7 +63,7 @@ def _instances(base: type[Kind]) -> list[Kind]:
     return [each for each in gc.get_referrers(*kinds) if issubclass(type(each), base)]
 
 
-def _tensors_of(modules: Iterable[torch.nn.Module]) -> list[tuple[torch.Tensor, str]]:
+def tensors_of(modules: Iterable[torch.nn.Module]) -> list[tuple[torch.Tensor, str]]:
     found = []
     for module in modules:
         parameters, buffers, _ = members_of(module)
@@ -81,9 +81,9 @@ class Count:
     def __init__(self, places: Places, limit: int) -> None:
         self.limit = limit
         self.optimizers: weakref.WeakSet[torch.optim.Optimizer] = weakref.WeakSet()
-        self._model = places.model
+        self._places = places
         modules = modules_of(places.model)
-        self._at_start = _tensors_of(modules.values())
+        self._at_start = tensors_of(modules.values())
         self.homes = {tensor.device for tensor, _ in self._at_start}
         """The devices that the model was on as the block began."""
 
@@ -98,6 +98,7 @@ class Count:
             modules=modules,
             limit=limit,
             pretending=self.pretending,
+            whole_program=places.is_whole_program,
         )
         self._watched: dict[int, _Watched] = {}
         self._inputs: dict[int, _Input] = {}
@@ -133,8 +134,8 @@ class Count:
         self._compiled = None
 
     def named(self, called: torch.nn.Module | None = None) -> list[tuple[torch.Tensor, str]]:
-        modules = [*modules_of(self._model).values(), *modules_of(called).values()]
-        return [*_tensors_of(modules), *self._optimizer_state()]
+        modules = [*self._places.modules(), *modules_of(called).values()]
+        return [*tensors_of(modules), *self._optimizer_state()]
 
     def notice_compiled(self, wrapper: torch.nn.Module) -> None:
         """Its calls stand for the model's, which may have no frame once they are compiled."""
@@ -148,7 +149,7 @@ class Count:
         """Counts what a call on the CPU uses and the allocator has not seen, such as weights that
         are mapped from a file. A module may read its children's weights without calling them."""
         modules = modules_of(module).values()
-        refused = self.add([each for each in _tensors_of(modules) if each[0].is_cpu], enforce=True)
+        refused = self.add([each for each in tensors_of(modules) if each[0].is_cpu], enforce=True)
         if refused is not None:
             return refused._replace(called=module)
         self._called.update({id(each): each for each in modules})
@@ -180,6 +181,7 @@ class Count:
 
     def search(self, device: str, label: str) -> None:
         """Finds the tensors of a device. Those that no hook has seen get `label`."""
+        self._places.find_models()
         self._find_optimizers()
         self.update()
         if device == "meta":
@@ -187,7 +189,7 @@ class Count:
         # A data set in the host's memory is no part of the device that the host pretends to be.
         pretended = device == "cpu" and self.watch.limits(device)
         counted = {address for address, _, _, _ in self.watch.held(device)}
-        for tensor in _instances(torch.Tensor):
+        for tensor in instances_of(torch.Tensor):
             storages = [each for each in storages_of(tensor) if str(each.device) == device]
             if storages and (not pretended or counted.issuperset(map(address_of, storages))):
                 self.add([(tensor, label)])
@@ -221,8 +223,8 @@ class Count:
         return None
 
     def _find_optimizers(self) -> None:
-        own = {id(tensor) for tensor, _ in _tensors_of(modules_of(self._model).values())}
-        for optimizer in _instances(torch.optim.Optimizer) if own else ():
+        own = {id(tensor) for tensor, _ in tensors_of(self._places.modules())}
+        for optimizer in instances_of(torch.optim.Optimizer) if own else ():
             if any(id(parameter) in own for parameter in getattr(optimizer, "state", ())):
                 self.optimizers.add(optimizer)
 

@@ -44,6 +44,7 @@ from ._shortage import Shortage
 
 if TYPE_CHECKING:
     from ._block import OpenBlock
+    from ._program import ProgramBlock
 
 _REJECTIONS = (RuntimeError, ValueError, IndexError, TypeError, AssertionError)
 _COMPILER = os.path.join(TORCH_FOLDER, *COMPILER_FILE)
@@ -53,6 +54,8 @@ _open: dict[Places, OpenBlock] = {}
 _listening = ExitStack()
 _hearing = ExitStack()
 _heard: type | None = None
+_program: ProgramBlock | None = None
+_any_limit = False
 
 
 def add(block: OpenBlock) -> None:
@@ -71,11 +74,26 @@ def remove(block: OpenBlock) -> None:
         _hear_calls()
 
 
+@contextmanager
+def following(program: ProgramBlock) -> Iterator[None]:
+    """Tells it of the calls of modules, and of each error that is explained, in any block."""
+    global _program
+    with _lock:
+        _program = program
+        _hear_calls()
+    try:
+        yield
+    finally:
+        _program = None
+
+
 def _hear_calls() -> None:
-    """Only a limit needs every module's calls. Any other block costs an eager module nothing."""
-    global _heard
+    """Only a limit, or a search for models, needs every module's calls. Any other block costs an
+    eager module nothing."""
+    global _heard, _any_limit
     kind = compiled_module_type() if _open else None
-    if any(each.hears_calls for each in _open.values()):
+    _any_limit = any(each.hears_calls for each in _open.values())
+    if _any_limit or _program is not None:
         kind = torch.nn.Module
     if kind is not _heard:
         _hearing.close()
@@ -84,6 +102,11 @@ def _hear_calls() -> None:
 
 
 def _on_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
+    if (program := _program) is not None:
+        if id(module) not in program.quiet:
+            program.hear(module, frame)
+        if not _any_limit and len(_open) == 1:
+            return None
     blocks, original = list(_open.values()), original_of(module)
     for block in blocks if original is not module else ():
         if original is block.places.model:
@@ -95,8 +118,8 @@ def _on_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
     if needing and len(blocks) > 1:
         own = claiming(stack_of(frame))
         # As in the allocator's hook, an unclaimed thread may work for a block with no limit.
-        if own or not all(each.hears_calls for each in blocks):
-            needing = [each for each in needing if each.places in own]
+        if own or not all(each.hears_calls for each in blocks if each is not program):
+            needing = [each for each in needing if each.places in own or each is program]
     if not needing:
         return None
     given = variables_of(frame)
@@ -141,9 +164,14 @@ def on_error(error: BaseException, is_native: bool) -> bool:
 
 def on_leaving(error: BaseException) -> bool:
     unwound = unwound_by(error.__traceback__)
-    if not isinstance(error, _REJECTIONS) or not unwound or "_explained" in vars(error):
+    if not isinstance(error, _REJECTIONS) or not unwound or "_noted" in vars(error):
         return False
-    return _explain(error, stack_of(unwound[0].frame.f_back) + unwound, is_native=False)
+    frames = stack_of(unwound[0].frame.f_back) + unwound
+    if "_explained" not in vars(error):
+        return _explain(error, frames, is_native=False)
+    if (program := _program) is not None:  # A block of the program's own has raised it.
+        program.noticed(error, [each for each in frames if not each.is_own])
+    return False
 
 
 def _explain(error: BaseException, frames: Frames, is_native: bool) -> bool:
@@ -162,6 +190,8 @@ def _explain(error: BaseException, frames: Frames, is_native: bool) -> bool:
         append(error, text)
     if text or "diagnosis" in vars(error):
         vars(error)["_explained"] = True
+        if (program := _program) is not None:
+            program.noticed(error, frames)
     return "_explained" in vars(error)
 
 
@@ -190,7 +220,7 @@ def _shortage(error: BaseException, frames: Frames, blocks: list[OpenBlock]) -> 
         return None
     for each in {block, *blocks}:
         each.history.add_shortage(*found)
-    vars(error)["diagnosis"] = found[1]
+    vars(error).update(_device=found[0], diagnosis=found[1])
     if not message.startswith(_core.refusal_text):
         return "\n" + found[1].message
     error.args = (found[1].message,)

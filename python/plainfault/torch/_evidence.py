@@ -24,6 +24,8 @@ def lines(heading: str, texts: Iterable[str]) -> str:
 
 def append(error: BaseException, text: str) -> None:
     """Makes `text` part of str(error), if the error's class lets it be."""
+    if not text:
+        return
     before = str(error)
     if len(error.args) == 1 and error.args[0] == before:
         error.args = (before.rstrip("\n") + text,)
@@ -37,7 +39,7 @@ def context(frames: Frames, blocks: list[Places]) -> str:
     if place.backward:
         node = current_node()
         text += lines("pass", ["backward" if node is None else f"backward, in {node.name()}"])
-    models = [call for call in calls if any(call.module is each.model for each in blocks)]
+    models = [call for call in calls if any(each.is_model(call.module) for each in blocks)]
     if place.module and not (models and calls[-1].module is models[0].module):
         text += lines("module", [_module_text(calls[-1].module)])
     if models:

@@ -19,6 +19,7 @@ from ._private import BACKWARD_CODE, CALL_CODE, current_node, members_of
 TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
+_STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
 _INSTALLED = re.compile(r"^.*[/\\](site|dist)-packages[/\\]")
 
 
@@ -36,6 +37,16 @@ class Frame(NamedTuple):
     @property
     def is_users(self) -> bool:
         return not self.file.startswith((TORCH_FOLDER, OWN_FOLDER))
+
+    @property
+    def is_own(self) -> bool:
+        return self.file.startswith(OWN_FOLDER)
+
+    @property
+    def is_programs(self) -> bool:
+        """Whether it is in no library, whether installed or Python's own."""
+        is_pythons = self.file.startswith((_STANDARD_FOLDER, "<frozen "))
+        return self.is_users and not is_pythons and not _INSTALLED.match(self.file)
 
 
 Frames = list[Frame]
@@ -67,6 +78,7 @@ class Call(NamedTuple):
 _numbers = itertools.count()
 _opened_by_task: ContextVar[tuple[int, ...]] = ContextVar("plainfault_blocks", default=())
 _open: dict[int, Places] = {}
+_whole_program: dict[int, Places] = {}
 
 
 def modules_of(model: torch.nn.Module | None) -> dict[str, torch.nn.Module]:
@@ -86,26 +98,45 @@ def modules_of(model: torch.nn.Module | None) -> dict[str, torch.nn.Module]:
 class Places:
     """Names the modules of one block. The model itself, and any other module, go by their class."""
 
+    is_whole_program = False
+    """If so, every thread belongs to it, and also to the block that it would otherwise have."""
+
     def __init__(self, model: torch.nn.Module | None) -> None:
         self.model = model
         self.thread = threading.get_ident()
         self._number = next(_numbers)
 
+    def models(self) -> list[torch.nn.Module]:
+        return [] if self.model is None else [self.model]
+
+    def is_model(self, module: torch.nn.Module) -> bool:
+        return module is self.model
+
+    def find_models(self) -> None:
+        """Looks for those that have not been called, if it is to find its own."""
+
+    def modules(self) -> list[torch.nn.Module]:
+        return [each for model in self.models() for each in modules_of(model).values()]
+
     def paths(self) -> dict[int, str]:
         """By id. They are not kept, so that a module that the program replaces is freed."""
-        return {id(module): path for path, module in modules_of(self.model).items()}
+        return {id(it): path for model in self.models() for path, it in modules_of(model).items()}
 
     def open(self) -> None:
+        if self.is_whole_program:
+            _whole_program[self._number] = self
+            return
         _open[self._number] = self
         _opened_by_task.set((*filter(_open.__contains__, _opened_by_task.get()), self._number))
 
     def close(self) -> None:
         _open.pop(self._number, None)
+        _whole_program.pop(self._number, None)
 
 
 def responsible(frames: Frames) -> list[Places]:
     """The open blocks that the calling thread belongs to, oldest first."""
-    return claiming(frames) or list(_open.values())
+    return [*_whole_program.values(), *(claiming(frames) or _open.values())]
 
 
 def claiming(frames: Frames) -> list[Places]:

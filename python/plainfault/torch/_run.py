@@ -1,0 +1,97 @@
+"""Watches a process for `plainfault run`, and sends its record to the collector."""
+
+from __future__ import annotations
+
+import contextlib
+import ctypes
+import os
+import threading
+from time import monotonic
+from typing import Any
+
+import torch
+
+from .. import Record, _core, save_record
+from . import _endings, _hooks
+from ._program import ProgramBlock, Settings
+
+_LEAST_SECONDS = 1.0
+_TIMES_THE_COST = 200
+
+current: Watcher | None = None
+
+
+def _json_of(record: Record) -> bytes:
+    with open(os.memfd_create("plainfault"), "rb") as file:
+        save_record(record, f"/dev/fd/{file.fileno()}")
+        file.seek(0)
+        return file.read()
+
+
+class Watcher:
+    """The program's one block, and the layer that takes its record, if there is one."""
+
+    def __init__(self, settings: Settings, layer: Any = None) -> None:
+        self._layer = layer
+        self._lock = threading.RLock()
+        self._due = 0.0
+        self._has_sent = False
+        self.block = self._opened(settings)
+
+    def _opened(self, settings: Settings) -> ProgramBlock:
+        block = ProgramBlock(settings, self._changed)
+        self.block = block
+        block.open()
+        if self._layer is not None and "errors" in _hooks.hooked:
+            self._layer.plainfault_run_explains_cuda_memory()
+        return block
+
+    def restart(self, settings: Settings) -> None:
+        """With a new count, and no faults."""
+        self.block.close()
+        self._opened(settings)
+
+    def after_fork(self) -> None:
+        self._lock, self._due, self._has_sent = threading.RLock(), 0.0, False
+        with contextlib.suppress(Exception):
+            self.restart(self.block.settings)
+
+    def uncaught(self, error: BaseException, *, fatal: bool) -> None:
+        self.block.uncaught(error, fatal=fatal)
+
+    def _changed(self, is_urgent: bool) -> None:
+        if is_urgent or monotonic() >= self._due:
+            self.send()
+
+    def send(self) -> None:
+        """A process may be killed at any time, so this is also done as it goes."""
+        if self._layer is None:
+            return
+        with self._lock, contextlib.suppress(Exception):
+            began = monotonic()
+            self._due = began + _LEAST_SECONDS
+            # A loader's workers come and go with each epoch, and hold only their next batches.
+            with_memory = torch.utils.data.get_worker_info() is None
+            record = _core.unwatched(lambda: self.block.record(with_memory=with_memory))
+            if self._has_sent or record != Record():
+                text = _json_of(record)
+                self._layer.plainfault_run_join()
+                self._layer.plainfault_run_record(text, ctypes.c_size_t(len(text)))
+                self._has_sent = True
+            self._due += _TIMES_THE_COST * (monotonic() - began)
+
+
+def start(given: dict[str, Any], layer: Any) -> None:
+    """`given` is what the command passes on, and `layer` is its library, which has been joined."""
+    global current
+    save_record(Record(), os.devnull)  # It raises if this package was built without records.
+    settings = Settings(
+        memory_limit=int(given.get("memory_limit", 0)),
+        check_indices=bool(given.get("check_indices", True)),
+        check_finite=bool(given.get("check_finite", False)),
+        cuda_is_watched=True,
+    )
+    current = watcher = Watcher(settings, layer)
+    _endings.listen(watcher.uncaught, watcher.send)
+    # After the hooks that close the parent's blocks in a child.
+    os.register_at_fork(after_in_child=watcher.after_fork)
