@@ -18,4 +18,4 @@ foreach(file IN LISTS files)
   python_test(${name} "${file}")
 endforeach()
 
-plainfault_add_folders(launchers torch)
+plainfault_add_folders(launchers torch no_edit)

@@ -18,6 +18,10 @@ class OnUncaught(Protocol):
     def __call__(self, error: BaseException, *, fatal: bool) -> None: ...
 
 
+is_loaders_worker = False
+"""Whether a DataLoader started this process. PyTorch forgets that before the process ends."""
+
+
 def listen(on_uncaught: OnUncaught, on_end: Callable[[], None]) -> None:
     """For good, and in forked children too. `on_end` may be called more than once."""
     told: list[int] = []
@@ -68,7 +72,10 @@ def _listen_in_children(
         return
 
     def around_run(process: BaseProcess, *args: Any, **kwargs: Any) -> None:
+        global is_loaders_worker
         run = process.run
+        origin = getattr(vars(process).get("_target"), "__module__", None)
+        is_loaders_worker = str(origin).startswith("torch.utils.data.")
 
         def watched() -> None:
             del process.run

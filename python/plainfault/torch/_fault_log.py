@@ -52,7 +52,7 @@ def _fault_from_text(error: BaseException, place: Place) -> RecordedFault:
     text = "".join(traceback.format_exception_only(type(error), error))
     notes = getattr(error, "__notes__", [])
     text += "\n".join(each for each in notes if isinstance(each, str) and each not in text)
-    message, _, details = text.strip().partition("\n")
+    message, _, details = re.sub(r"^(\S+: )\s+", r"\1", text.strip()).partition("\n")
     if len(details) > _MOST_TEXT:
         details = f"{details[: _MOST_TEXT // 2]}\n...\n{details[-_MOST_TEXT // 2 :]}"
     is_explained = "_explained" in vars(error)

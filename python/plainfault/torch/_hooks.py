@@ -23,7 +23,13 @@ _installed = False
 _installing = threading.Lock()
 
 
-def install(on_error: Callable[[BaseException, bool], bool]) -> None:
+def _warn(text: str) -> None:
+    warnings.warn(text, stacklevel=5)
+
+
+def install(
+    on_error: Callable[[BaseException, bool], bool], say: Callable[[str], None] = _warn
+) -> None:
     """Puts the C++ hooks in place for good, and says what this version cannot do. Once only."""
     global _installed
     with _installing:
@@ -43,7 +49,7 @@ def install(on_error: Callable[[BaseException, bool], bool]) -> None:
         lost += ["count a GPU's memory"] * bool(has_gpu_allocator and "cuda" not in hooked)
     if lost:
         versions = f"PyTorch {torch.__version__} and Python {sys.version.split()[0]}"
-        warnings.warn(f"With {versions}, plainfault cannot {', or '.join(lost)}", stacklevel=4)
+        say(f"With {versions}, plainfault cannot {', or '.join(lost)}")
 
 
 def counts(device: str) -> bool:

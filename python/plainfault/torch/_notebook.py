@@ -40,6 +40,7 @@ class _Extension:
         self._is_own = _run.current is None
         self._watcher = _run.current or _run.Watcher(Settings())
         self._watcher.block.places.find_models()
+        self._said: set[str] = set()
 
     def close(self) -> None:
         if self._is_own:
@@ -53,6 +54,10 @@ class _Extension:
             self._watcher.block.explain(error)
             if added := _printed(error).removeprefix(shown).strip("\n"):
                 print(added, file=sys.stderr)
+        for gap in self._watcher.block.gaps:
+            if gap not in self._said:
+                self._said.add(gap)
+                print(f"plainfault: {gap}", file=sys.stderr)
 
     def magic(self, line: str) -> None:
         """%plainfault [--memory-limit SIZE] [--no-bounds] [--check-finite]

@@ -19,7 +19,7 @@ from torch.optim.optimizer import (
 )
 
 from .. import AcceleratorError, Diagnosis, MemorySnapshot, Record, _core
-from . import _accelerators, _events
+from . import _accelerators, _events, _hooks
 from ._accelerator_error import AcceleratorDataError
 from ._block import OpenBlock
 from ._count import Refused, tensors_of
@@ -57,6 +57,9 @@ class ProgramBlock(OpenBlock):
 
     def __init__(self, settings: Settings, on_change: Callable[[bool], None]) -> None:
         self.settings, self._on_change = settings, on_change
+        self._gaps: dict[str, None] = {}
+        # A warning could be an error in the program's own tests.
+        _hooks.install(_events.on_error, self._gaps.setdefault)
         self._accelerator = _accelerators.present() if settings.memory_limit else None
         self._found = found = FoundModels()
         limit = 0 if self._accelerator else settings.memory_limit
@@ -65,7 +68,6 @@ class ProgramBlock(OpenBlock):
         self.quiet = found.inner
         """The ids of the modules that `hear` need not be told of."""
         self._steps, self._log = Steps(), FaultLog()
-        self._gaps: dict[str, None] = {}
         self._lock = threading.RLock()
         self._undo = ExitStack()
         self._began = monotonic()
@@ -98,12 +100,17 @@ class ProgramBlock(OpenBlock):
                     record.add(snapshot)
                     devices.append(device)
             record.faults = self._log.faults(devices)
-            gaps = list(self._gaps)
+            gaps = self.gaps
             if self._log.dropped:
-                gaps.append(f"{self._log.dropped:,} of PyTorch's faults were not kept")
+                gaps.append("PyTorch raised too many different faults, and the later were not kept")
         record.programs.gaps = [Record.Gap(reason=each) for each in gaps]
         record.programs.reasons = "\n".join(gaps)
         return record
+
+    @property
+    def gaps(self) -> list[str]:
+        """What has gone unchecked or unseen."""
+        return list(self._gaps)
 
     def add_gap(self, reason: str) -> None:
         if reason not in self._gaps:

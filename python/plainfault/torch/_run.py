@@ -9,8 +9,6 @@ import threading
 from time import monotonic
 from typing import Any
 
-import torch
-
 from .. import Record, _core, save_record
 from . import _endings, _hooks
 from ._program import ProgramBlock, Settings
@@ -35,7 +33,7 @@ class Watcher:
         self._layer = layer
         self._lock = threading.RLock()
         self._due = 0.0
-        self._has_sent = False
+        self._must_send = True
         self.block = self._opened(settings)
 
     def _opened(self, settings: Settings) -> ProgramBlock:
@@ -52,7 +50,8 @@ class Watcher:
         self._opened(settings)
 
     def after_fork(self) -> None:
-        self._lock, self._due, self._has_sent = threading.RLock(), 0.0, False
+        # A child that does nothing with PyTorch is left out of the run.
+        self._lock, self._due, self._must_send = threading.RLock(), 0.0, False
         with contextlib.suppress(Exception):
             self.restart(self.block.settings)
 
@@ -71,13 +70,13 @@ class Watcher:
             began = monotonic()
             self._due = began + _LEAST_SECONDS
             # A loader's workers come and go with each epoch, and hold only their next batches.
-            with_memory = torch.utils.data.get_worker_info() is None
+            with_memory = not _endings.is_loaders_worker
             record = _core.unwatched(lambda: self.block.record(with_memory=with_memory))
-            if self._has_sent or record != Record():
+            if self._must_send or record != Record():
                 text = _json_of(record)
                 self._layer.plainfault_run_join()
                 self._layer.plainfault_run_record(text, ctypes.c_size_t(len(text)))
-                self._has_sent = True
+                self._must_send = True
             self._due += _TIMES_THE_COST * (monotonic() - began)
 
 

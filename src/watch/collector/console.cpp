@@ -2,6 +2,7 @@
 
 #include <plainfault/core/format.hpp>
 
+#include <algorithm>
 #include <cstdio>
 #include <utility>
 
@@ -26,15 +27,28 @@ void Console::allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> 
 
 void Console::python_explained(const std::vector<RecordedFault>& faults) {
   for (const RecordedFault& fault : faults) {
-    if (fault.kind != "exception") in_python_ += fault.count;
+    if (fault.kind == "exception") continue;
+    // A check's own count is that of the bad elements in one call.
+    in_python_ += fault.count / std::max<std::uint64_t>(fault.check ? fault.check->count : 1, 1);
+    if (fault.fatal.value_or(false) || survived_.size() == 3) continue;
+    std::string line;
+    format_to(line, fault.file.empty() ? "{}" : "{}, at {}:{}",
+              {fault.message, fault.file, fault.line.value_or(0)});
+    if (std::count(survived_.begin(), survived_.end(), line) == 0) survived_.push_back(line);
   }
 }
 
 std::string Console::summary() const {
   std::string text;
   if (in_python_ != 0) {
-    format_to(text, "plainfault: {} raised in Python, with the explanation in each exception\n",
+    format_to(text, "plainfault: {} raised in Python, with the explanation in each exception",
               {text::count_text(in_python_, "fault")});
+    const char* heading = "survived";
+    for (const std::string& line : survived_) {
+      text::start_line(text, std::exchange(heading, ""));
+      text += line;
+    }
+    text += '\n';
   }
   if (recovered_ != 0) {
     format_to(text, "plainfault: {} succeeded only when tried again\n",

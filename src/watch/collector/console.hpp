@@ -34,6 +34,7 @@ class Console {
   std::uint64_t shown_ = 0;
   std::uint64_t recovered_ = 0;
   std::uint64_t in_python_ = 0;
+  std::vector<std::string> survived_;  ///< The first of those, which a program may not have shown.
 };
 
 }  // namespace plainfault::watch

@@ -25,6 +25,7 @@ Record parse(const std::string& text) {
 }  // namespace
 
 std::vector<Record::Gap> OwnRecord::take(const journal::RecordPiece& piece) {
+  is_given_ = true;
   if (text_.size() <= record::max_file_mib << 20) text_ += piece.text;
   if (piece.is_last == 0) return {};
   try {

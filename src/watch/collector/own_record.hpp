@@ -15,9 +15,12 @@ class OwnRecord {
   /// It has no gaps, and no stacks.
   [[nodiscard]] const Record& latest() const { return latest_; }
 
+  [[nodiscard]] bool is_given() const { return is_given_; }
+
  private:
   std::string text_;
   Record latest_;
+  bool is_given_ = false;
 };
 
 }  // namespace plainfault::watch

@@ -46,6 +46,8 @@ class Process {
   /// Whether it has called exit(), or returned from main().
   [[nodiscard]] bool exited() const { return ring_->exited != 0; }
 
+  [[nodiscard]] bool uses_pytorch() const { return own_record_.is_given(); }
+
   [[nodiscard]] bool is_program() const { return pid_ == run_.program; }
 
   /// Acts on all that it has written, and gives whether there was anything.

@@ -18,6 +18,7 @@ Ending Processes::finish(std::optional<int> status) {
   while (!running_.empty()) retire(running_.begin());
   const bool program_exited = status && WIFEXITED(*status);
   for (const Ended& ended : ended_) {
+    if (ended.uses_pytorch) continue;  // It is not meant to free its tensors as it exits.
     if (!(ended.is_program ? program_exited : ended.exited)) continue;
     for (const RecordedLedger& ledger : ended.record.ledgers) ending_.exited.insert(ledger.process);
   }
@@ -71,10 +72,12 @@ bool Processes::read_rings() {
 Processes::Running::iterator Processes::retire(Running::iterator process) {
   constexpr std::size_t max_kept = 256;
   (*process)->finish();
+  ending_.saw_pytorch |= (*process)->uses_pytorch();
   Record record;
   (*process)->add_to(record);
   if (!record.ledgers.empty() || !record.faults.empty()) {
-    ended_.push_back({std::move(record), (*process)->is_program(), (*process)->exited()});
+    ended_.push_back({std::move(record), (*process)->is_program(), (*process)->exited(),
+                      (*process)->uses_pytorch()});
   }
   if (ended_.size() > max_kept) {
     const auto weight = [](const Ended& ended) {

@@ -32,6 +32,7 @@ class Processes {
     Record record;
     bool is_program;
     bool exited;
+    bool uses_pytorch;
   };
 
   void accept_rings();

@@ -34,6 +34,7 @@ std::string nothing_seen(const RunOptions& options) {
       "  - found {}\n"
       "  - links to a driver directly, or finds by itself an OpenCL loader without layers, as "
       "NVIDIA's is\n"
+      "  - imports a PyTorch older than 2.5, or one with TORCH_DEVICE_BACKEND_AUTOLOAD=0\n"
       "  - clears its environment, is setuid or 32-bit, or works in a container or a server\n",
       either(options, "{}"), either(options, "no {} driver (try {})"));
   for (const RunOptions::Watched& api : options.apis) {
@@ -165,8 +166,12 @@ std::string memory_summary(const RunOptions& options, const Record& record, cons
     largest.offer(&ledger, ledger.totals.peak.bytes);
     used += ledger.totals.peak.bytes != 0 ? 1 : 0;
   }
-  if (used == 0 && record.faults.empty())
-    out += "plainfault: the program used " + either(options, "{}") + ", and allocated nothing\n";
+  if (used == 0 && record.faults.empty()) {
+    out +=
+        ending.saw_pytorch
+            ? "plainfault: the program imported PyTorch, and no allocation was seen\n"
+            : "plainfault: the program used " + either(options, "{}") + ", and allocated nothing\n";
+  }
   for (const RecordedLedger* ledger : largest) write_ledger(out, *ledger, code, ending);
   if (used > largest.size()) {
     format_to(out, "plainfault: processes or devices with lower peaks: {}; --output lists them\n",

@@ -16,6 +16,7 @@ struct Ending {
   std::uint64_t running = 0;    ///< Of those, the ones that outlive the program.
   std::uint64_t left_out = 0;   ///< Of those, the ones that the record had no room for.
   std::uint64_t inner_runs = 0;  ///< How often `plainfault run` was started inside this run.
+  bool saw_pytorch = false;
   /// The processes that ended of their own accord, and so had the chance to free their memory.
   std::set<std::string> exited;
 };

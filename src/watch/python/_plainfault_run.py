@@ -56,8 +56,7 @@ def _lacks_package(problem: Exception) -> bool:
 
 def _cause(problem: Exception) -> str:
     if not _lacks_package(problem):
-        version = getattr(sys.modules.get("torch"), "__version__", "")
-        return f"plainfault cannot start with PyTorch {version}: {problem!r}"
+        return f"plainfault could not start: {problem!r}"
     is_older = hasattr(sys.modules.get("plainfault"), "__version__")
     return f"{sys.executable} has {'an older' if is_older else 'no'} plainfault package"
 

@@ -22,5 +22,4 @@ add_test(NAME python.torch_oldest
          COMMAND "${PLAINFAULT_OLDEST_PYTHON}" -B -m pytest -q -rs -p no:cacheprovider
                  "${CMAKE_CURRENT_SOURCE_DIR}" --ignore "${CMAKE_CURRENT_SOURCE_DIR}/extension_test.py")
 set_tests_properties(python.torch_oldest PROPERTIES
-                     LABELS python TIMEOUT 1200 ENVIRONMENT
-                     "PYTHONPATH=${oldest}/python;PLAINFAULT_BUILD_DIR=${PROJECT_BINARY_DIR}")
+                     LABELS python TIMEOUT 1200 ENVIRONMENT "PYTHONPATH=${oldest}/python")

@@ -283,7 +283,9 @@ def test_first_faults_and_the_fatal_one_outlast_a_flood_and_the_rest_are_a_gap()
     finally:
         block.close()
     assert [it.line for it in record.faults] == [*range(1, 65), 70]
-    assert record.programs.reasons == "5 of PyTorch's faults were not kept"
+    assert record.programs.reasons == (
+        "PyTorch raised too many different faults, and the later were not kept"
+    )
 
 
 def test_lost_context_is_left_to_the_cuda_layer():

@@ -144,6 +144,7 @@ class Wrapper(RunTest):
                 "  - found no OpenCL driver (try clinfo) or no Vulkan driver (try vulkaninfo)",
                 "  - links to a driver directly, or finds by itself an OpenCL loader without layers,"
                 " as NVIDIA's is",
+                "  - imports a PyTorch older than 2.5, or one with TORCH_DEVICE_BACKEND_AUTOLOAD=0",
                 "  - clears its environment, is setuid or 32-bit, or works in a container or a server",
             ],
         )

@@ -1,0 +1,59 @@
+"""Common mistakes with Hugging Face's models, on a GPU if there is one."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+SCRIPTS = Path(__file__).parents[3] / "examples/python/no_edit"
+
+
+def assert_report(ran, expected):
+    """The one fault, as the exception and the record have it. "..." stands for part of a line."""
+    [fault] = ran.record.faults
+    report = re.sub(r"/\S*/no_edit/", "", f"{fault.message}\n{fault.details}")
+    assert (ran.status, fault.fatal) == (1, True)
+    assert re.fullmatch(re.escape(expected).replace(r"\.\.\.", ".*"), report), report
+    assert ran.errors.count(fault.message) == 1
+
+
+def test_trainer_with_a_wrong_label(run):
+    pytest.importorskip("accelerate")
+    assert_report(
+        run(SCRIPTS / "train.py"),
+        """label 3 at position 1 is out of bounds for 3 classes, and ignore_index is -100
+  at       CrossEntropyLoss, transformers/models/bert/modeling_bert.py:...
+  failed   once
+  launch   #... "nll_loss", with input float32(4, 3), target int64(4)
+  module   CrossEntropyLoss
+  model    BertForSequenceClassification, called at transformers/trainer.py:..., with labels int64(4)...
+  step     3, after 2 steps of AdamW
+  script   train.py:19""",  # noqa: E501
+    )
+
+
+def test_generation_past_its_cache(run):
+    assert_report(
+        run(SCRIPTS / "generate.py"),
+        """index 16 at position 0 is out of bounds for dimension 2 with size 16
+  at       model.layers.0.self_attn, transformers/cache_utils.py:...
+  failed   once
+  launch   #... "index_copy_", with self float32(1, 4, 16, 16), index int64(1)
+  module   LlamaAttention
+  model    LlamaForCausalLM, called at transformers/generation/utils.py:..., with input_ids int64(1, 1)...
+  step     14, counting the calls of LlamaForCausalLM
+  script   generate.py:17""",  # noqa: E501
+    )
+
+
+def test_evaluation_that_keeps_its_logits(run):
+    ran = run(SCRIPTS / "evaluate_all.py", options=["--memory-limit", "1GiB"])
+    [fault] = ran.record.faults
+    assert (ran.status, fault.fatal, fault.verdict) == (1, True, "growing")
+    assert re.fullmatch(
+        r'cannot allocate float32\(256, 50257\): it needs (49\.1|50\.0) MiB, and "predictions" has '
+        r"grown by (49\.1|50\.0) MiB a step for \d+ steps",
+        fault.message,
+    )
+    assert "\n  kept     by the variable predictions, of evaluate_all.py, which " in fault.details
+    assert ran.errors.count(fault.message) == 1
