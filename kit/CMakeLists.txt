@@ -59,6 +59,19 @@ foreach(module plainfault_opencl_devices plainfault_vulkan_devices)
   endif()
 endforeach()
 
+# A rehearsal's stand-ins for CUDA, where no program finds them by chance.
+function(install_library target path)
+  if(TARGET ${target})
+    add_dependencies(gpu_kit ${target})
+    cmake_path(GET path PARENT_PATH folder)
+    cmake_path(GET path FILENAME name)
+    install(PROGRAMS "$<TARGET_FILE:${target}>" DESTINATION ${folder} RENAME ${name} ${in_kit})
+  endif()
+endfunction()
+install_library(cuda_driver_double doubles/libcuda.so.1)
+install_library(nvml_double doubles/libnvidia-ml.so.1)
+install_library(cuda_runtime_double doubles/runtime/libcudart.so.13)
+
 foreach(folder IN LISTS folders)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION ${folder} ${in_kit}
           REGEX "/(__pycache__|CMakeLists.txt|torch_extension/build)$" EXCLUDE)

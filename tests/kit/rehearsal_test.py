@@ -93,7 +93,7 @@ class Refusals(Moved):
         files = [*self.kit.glob("bin/*"), *self.kit.glob("lib/*.so.*"), *self.kit.rglob("*.so")]
         listed = self.output_of("env", f"LD_LIBRARY_PATH={self.kit / 'lib'}", "ldd", *files)
         libraries = re.findall(r"^\t(.*)", listed, re.MULTILINE)
-        outside = {line.split()[0] for line in libraries if f"=> {self.kit}/lib/" not in line}
+        outside = {line.split()[0] for line in libraries if f"=> {self.kit}/" not in line}
         self.assertEqual({name for name in outside if not re.match(ON_EVERY_MACHINE, name)}, set())
         self.assertTrue((self.kit / "lib/libEGL.so.1").exists())
 

@@ -58,8 +58,10 @@ set(suites cuda_tests plainfault_conformance allocator_conformance)
 set(kernels fast_math_kernels.cu no_reporting_kernels.cu own_kernels.cu plain_kernels.cu)
 list(TRANSFORM kernels PREPEND "${CMAKE_CURRENT_SOURCE_DIR}/")
 
-if(NOT MSVC)
+if(TARGET cuda_runtime_double)
   add_subdirectory(double)
+else()
+  skipped_test(double "the doubles of CUDA need Linux and the headers of CUDA 13")
 endif()
 
 plainfault_enable_nvcc()

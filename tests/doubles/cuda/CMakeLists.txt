@@ -7,14 +7,14 @@ if(NOT CUDAToolkit_FOUND)
 endif()
 find_package(Threads REQUIRED)
 
-# Writes OUTPUT, with a row {"name", number} for each line of one of NVIDIA's headers that matches.
+# Writes OUTPUT, with ROW(name, number) for each line of one of NVIDIA's headers that matches.
 function(table_from_header output header pattern)
   find_file(path ${header} PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
   file(STRINGS "${path}" lines REGEX "${pattern}")
   set(rows "")
   foreach(line IN LISTS lines)
     if(line MATCHES "${pattern}")
-      list(APPEND rows "{\"${CMAKE_MATCH_1}\", ${CMAKE_MATCH_2}},\n")
+      list(APPEND rows "ROW(${CMAKE_MATCH_1}, ${CMAKE_MATCH_2})\n")
     endif()
   endforeach()
   list(REMOVE_DUPLICATES rows)
@@ -43,3 +43,16 @@ list(TRANSFORM sources REPLACE "(.+)" "driver/\\1.cpp")
 cuda_double(cuda_driver_double cuda 1 ${sources})
 # Benchmarks run over it.
 target_compile_options(cuda_driver_double PRIVATE -O2 -g0)
+
+table_from_header(runtime_errors.inc driver_types.h "^ *(cudaError[A-Za-z0-9]+|cudaSuccess) += +([0-9]+)")
+table_from_header(runtime_functions.inc cuda_runtime_api.h "^extern .*cudaError_t CUDARTAPI (cuda[A-Za-z0-9_]+)\\(()")
+cuda_double(cuda_runtime_double cudart 13 runtime/devices.cpp runtime/kernels.cpp runtime/memory.cpp
+            runtime/streams.cpp runtime/unsupported.cpp)
+target_link_options(cuda_runtime_double PRIVATE
+                    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/runtime/exports.map")
+plainfault_unoptimized(cuda_runtime_double)
+# Apart, so that a program can have the driver's double without it.
+set_target_properties(cuda_runtime_double PROPERTIES LIBRARY_OUTPUT_DIRECTORY runtime)
+
+cuda_double(nvml_double nvidia-ml 1 nvml.cpp)
+add_dependencies(cuda_runtime_double cuda_driver_double nvml_double)

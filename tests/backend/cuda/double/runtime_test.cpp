@@ -1,33 +1,42 @@
 // What a real machine cannot be made to do, or to show.
-#include "backend/cuda/double/runtime.hpp"
-
 #include "backend/cuda/graph.hpp"
+#include "doubles/cuda/driver/control.hpp"
+
+namespace {
+int runtime_version = CUDART_VERSION;
+}  // namespace
+
+extern "C" cudaError_t __wrap_cudaRuntimeGetVersion(int* version) {
+  *version = runtime_version;
+  return cudaSuccess;
+}
 
 namespace plainfault::cuda::test {
 namespace {
 
-using cuda_double::runtime;
 constexpr std::uint64_t mib = 1 << 20;
 
 class CudaRuntime : public OnDevice {
  protected:
+  // Earlier tests leave the channels of their graphs, and memory in the pools.
   CudaRuntime() {
-    for (cuda_double::Gpu& gpu : runtime.gpus) {
-      gpu.allocated = cuda_double::context_bytes;
-      gpu.pool_idle = 0;
+    for (const int device : {1, 0}) {
+      succeed(cudaSetDevice(device));
+      succeed(cudaDeviceSynchronize());
+      succeed(cudaDeviceReset());
     }
   }
 
   ~CudaRuntime() override {
-    runtime.unavailable = runtime.gpus[0].sticky = cudaSuccess;
-    runtime.version = runtime.driver_version = CUDART_VERSION;
+    cuda_double_set_driver(cudaSuccess, CUDART_VERSION);
+    cuda_double_set_sticky(0, cudaSuccess);
+    runtime_version = CUDART_VERSION;
   }
 };
 
 TEST_F(CudaRuntime, MissingDeviceSaysWhatIsMissing) {
   const auto reason = [](cudaError_t status, int driver_version) {
-    runtime.unavailable = status;
-    runtime.driver_version = driver_version;
+    cuda_double_set_driver(status, driver_version);
     std::string text = thrown<DriverError>([] { const Stream stream; });
     EXPECT_EQ(thrown<DriverError>([] { const Allocator allocator; }), text);
     return text;
@@ -47,7 +56,7 @@ TEST_F(CudaRuntime, MissingDeviceSaysWhatIsMissing) {
 }
 
 TEST_F(CudaRuntime, RuntimeOfAnotherMajorVersionIsRefusedBeforeAnyOtherCall) {
-  runtime.version = 11080;
+  runtime_version = 11080;
   const std::string refusal =
       "cannot use CUDA: plainfault was built with CUDA " + std::to_string(CUDART_VERSION / 1000) +
       "." + std::to_string(CUDART_VERSION / 10 % 100) +
@@ -55,7 +64,7 @@ TEST_F(CudaRuntime, RuntimeOfAnotherMajorVersionIsRefusedBeforeAnyOtherCall) {
   EXPECT_EQ(thrown<DriverError>([] { const Stream stream; }), refusal);
   EXPECT_EQ(thrown<DriverError>([] { const Allocator allocator(0); }), refusal);
   EXPECT_EQ(thrown<DriverError>([] { (void)profile(0); }), refusal);
-  runtime.version = CUDART_VERSION + 10;
+  runtime_version = CUDART_VERSION + 10;
   EXPECT_EQ(device_count(), 2);
 }
 
@@ -66,16 +75,18 @@ TEST_F(CudaRuntime, LaunchThatMeetsOtherCodesStickyErrorGivesTheReport) {
   const auto graph =
       capture(device.stream.get(), [&] { device.launch_on_index("a", "index_put"); });
   device.stream.launch({"decode step", here}, graph.get());
-  runtime.gpus[0].sticky = cudaErrorIllegalAddress;
   EXPECT_EQ(thrown<AcceleratorError>([&] {
-              device.launch_on_index({"next", here}, "index_put");
+              device.stream.launch({"next", here}, [&](Channel) {
+                cuda_double_set_sticky(0, cudaErrorIllegalAddress);
+                return cudaMemsetAsync(nullptr, 0, 0, device.stream.get());
+              });
             }),
             "work on CUDA device 0 failed with cudaErrorIllegalAddress (700): an illegal "
             "memory access was encountered\n"
             "  context  cannot be used again; restart the process\n"
             "  recent   #3 \"decode step\", model.cpp:7\n"
             "           #4 \"next\", model.cpp:7");
-  runtime.gpus[0].sticky = cudaSuccess;
+  cuda_double_set_sticky(0, cudaSuccess);
 }
 
 TEST_F(CudaRuntime, RefusedLaunchIsNotAmongTheRecentOnes) {
@@ -83,16 +94,16 @@ TEST_F(CudaRuntime, RefusedLaunchIsNotAmongTheRecentOnes) {
   EXPECT_THROW(stream.launch("refused", [](Channel) { return cudaErrorInvalidValue; }),
                DriverError);
   stream.launch({"queued", here}, [](Channel) {});
-  runtime.gpus[0].sticky = cudaErrorIllegalAddress;
+  cuda_double_set_sticky(0, cudaErrorIllegalAddress);
   EXPECT_THAT(to_string(stream.try_synchronize()),
               testing::EndsWith("\n  recent   #1 \"queued\", model.cpp:7"));
 }
 
 TEST_F(CudaRuntime, UncorrectableHardwareErrorsAreUnrecoverable) {
   for (const cudaError_t status : {cudaErrorECCUncorrectable, cudaErrorNvlinkUncorrectable}) {
-    runtime.gpus[0].sticky = cudaSuccess;
+    cuda_double_set_sticky(0, cudaSuccess);
     Stream stream;
-    runtime.gpus[0].sticky = status;
+    cuda_double_set_sticky(0, status);
     const DeviceFailure failure = stream.try_synchronize().device_failure.value();
     EXPECT_EQ(failure.code, status);
     EXPECT_FALSE(failure.recoverable);
@@ -118,10 +129,13 @@ TEST_F(CudaRuntime, LaunchIntoASpoiledCaptureSaysSo) {
 TEST_F(CudaRuntime, LegacyStreamBlamesNoLaunchForAnotherStreamsCapture) {
   Stream stream;
   stream.launch("innocent", [](Channel) {});
-  runtime.blocking_capture = true;
+  cudaStream_t blocking = nullptr;
+  succeed(cudaStreamCreate(&blocking));
+  succeed(cudaStreamBeginCapture(blocking, cudaStreamCaptureModeGlobal));
   EXPECT_EQ(to_string(stream.try_synchronize()),
             "error: cannot synchronize a stream during a graph capture: end the capture first");
-  runtime.blocking_capture = false;
+  cudaGraph_t graph = nullptr;
+  succeed(cudaStreamEndCapture(blocking, &graph));
   EXPECT_EQ(cudaGetLastError(), cudaSuccess);
   EXPECT_TRUE(stream.try_synchronize().ok());
 }
@@ -139,21 +153,21 @@ TEST_F(CudaRuntime, TagsOfDestroyedGraphsAreUsedAgain) {
 }
 
 TEST_F(CudaRuntime, StreamFreesEverythingUnlessAGraphStillUsesItsChannel) {
-  const std::size_t before = runtime.blocks.size();
+  const std::size_t before = cuda_double_allocations();
   const auto graph_of = [](Device&& device) {
     return capture(device.stream.get(), [&] { device.launch_on_index("any", "two_files"); });
   };
   graph_of(Device());
-  EXPECT_EQ(runtime.blocks.size(), before);
+  EXPECT_EQ(cuda_double_allocations(), before);
   const auto graph = graph_of(Device());
-  EXPECT_EQ(runtime.blocks.size(), before + 1);
+  EXPECT_EQ(cuda_double_allocations(), before + 1);
 }
 
 TEST_F(CudaRuntime, StreamThatOutlivesTheRuntimeIsQuiet) {
   testing::internal::CaptureStderr();
   {
     const Stream stream;
-    runtime.unavailable = cudaErrorCudartUnloading;
+    cuda_double_set_driver(cudaErrorCudartUnloading, CUDART_VERSION);
   }
   EXPECT_EQ(testing::internal::GetCapturedStderr(), "");
 }
@@ -161,8 +175,12 @@ TEST_F(CudaRuntime, StreamThatOutlivesTheRuntimeIsQuiet) {
 TEST_F(CudaRuntime, FullDeviceNamesItsHolders) {
   Allocator allocator(1);
   const Allocation weights = allocator.allocate(Request::buffer("weights", 900 * mib, here));
-  EXPECT_EQ(runtime.blocks.at(weights.data()).device, 1);
-  EXPECT_EQ(cuda_double::current, 0);
+  cudaPointerAttributes attributes = {};
+  succeed(cudaPointerGetAttributes(&attributes, weights.data()));
+  EXPECT_EQ(attributes.device, 1);
+  int current = -1;
+  succeed(cudaGetDevice(&current));
+  EXPECT_EQ(current, 0);
   EXPECT_EQ(thrown<AllocationError>([&] {
               (void)allocator.allocate(Request::buffer({"x", DType::float16, {64, 1 << 20}}, here));
             }),

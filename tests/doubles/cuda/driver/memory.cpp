@@ -173,7 +173,8 @@ void cuda_double::remove_block(CUdeviceptr address) {
 std::pair<const CUdeviceptr, Block>* cuda_double::find_block(CUdeviceptr address,
                                                              std::size_t bytes) {
   auto found = driver.blocks.upper_bound(address);
-  if (found-- == driver.blocks.begin()) return nullptr;
+  if (found == driver.blocks.begin()) return nullptr;
+  --found;
   const std::size_t offset = address - found->first;
   return offset < found->second.bytes && bytes <= found->second.bytes - offset ? &*found : nullptr;
 }

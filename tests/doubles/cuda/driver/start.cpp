@@ -20,6 +20,8 @@ struct Named {
   int number;
 };
 
+#define ROW(name, number) {#name, number},
+
 constexpr Named versions[] = {
 #include "driver_versions.inc"
 };
@@ -39,6 +41,8 @@ void* exported(const std::string& name) {
   return address;
 }
 
+CUresult unsupported() { return CUDA_ERROR_NOT_SUPPORTED; }
+
 // A function's second version is exported as NAME_v2, and so on.
 CUdriverProcAddressQueryResult look_up(const char* symbol, void** address, int version,
                                        cuuint64_t flags) {
@@ -52,12 +56,18 @@ CUdriverProcAddressQueryResult look_up(const char* symbol, void** address, int v
   if (all == 0) return CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
   if (reached == 0) return CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
   const std::string name = symbol + (reached > 1 ? "_v" + std::to_string(reached) : "");
-  if (flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM && version >= 7000) {
+  if (flags == CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM) {
     *address = exported(name + "_ptsz");
     if (*address == nullptr) *address = exported(name + "_ptds");
+    // Streams for each thread came with CUDA 7.
+    if (*address != nullptr && version < 7000) {
+      *address = nullptr;
+      return CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    }
   }
   if (*address == nullptr) *address = exported(name);
-  return *address != nullptr ? CU_GET_PROC_ADDRESS_SUCCESS : CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+  if (*address == nullptr) *address = reinterpret_cast<void*>(&unsupported);
+  return CU_GET_PROC_ADDRESS_SUCCESS;
 }
 
 const char* name_of(CUresult error) {

@@ -100,7 +100,8 @@ API(cuMemMap, init,
     {
       Physical& physical = held(handle);
       auto reservation = driver.reservations.upper_bound(address);
-      require(reservation-- != driver.reservations.begin());
+      require(reservation != driver.reservations.begin());
+      --reservation;
       require(address + bytes <= reservation->first + reservation->second);
       require(address % granule == 0 && flags == 0 && unused(address, bytes));
       require(offset == 0 && bytes == physical.bytes, CUDA_ERROR_NOT_SUPPORTED);
