@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import sys
-import warnings
 from collections import deque
 from time import monotonic
 from typing import TYPE_CHECKING
@@ -17,7 +16,6 @@ from ._place import Places, responsible, stack_of
 from ._private import (
     META,
     Around,
-    has_compiled,
     load_meta_kernels,
     missing,
     unobserved,
@@ -31,7 +29,6 @@ if TYPE_CHECKING:
 
 _MOST_FAULTS = 64
 _MOST_ALLOCATIONS = 1000
-_COMPILED = "torch.compile is in use, and the indices of compiled regions are unchecked"
 
 
 class History:
@@ -117,8 +114,6 @@ class OpenBlock:
             if error is not None and self._is_open:
                 _core.unwatched(lambda: _events.on_leaving(error))
             self.update()
-            if error is None and self._checks is not None and has_compiled():
-                warnings.warn(_COMPILED, stacklevel=3)
         finally:
             self.close()
 

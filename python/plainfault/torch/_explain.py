@@ -80,7 +80,7 @@ def explain(
 
     `memory_limit`, in bytes or as "8GiB", raises torch.OutOfMemoryError where a device of that size
     would run out. `check_indices` raises AcceleratorError at the call that has a bad index, on any
-    device. The indices of regions that torch.compile has compiled are unchecked.
+    device, and under torch.compile too.
     """
     if model is not None and not isinstance(model, torch.nn.Module):
         raise TypeError(f"model must be a torch.nn.Module, not {type(model).__name__}")

@@ -20,6 +20,8 @@ TORCH_FOLDER = os.path.dirname(torch.__file__) + os.sep
 OWN_FOLDER = os.path.dirname(os.path.dirname(__file__)) + os.sep
 
 _STANDARD_FOLDER = os.path.dirname(os.__file__) + os.sep
+_GENERATED = re.compile(r"^<eval_with_key>|[/\\](\w\w)[/\\]c\1\w{49}\.py$")
+"""The files of compiled graphs. bindings/torch/sites.cpp hides the same ones."""
 _INSTALLED = re.compile(r"^.*[/\\](site|dist)-packages[/\\]")
 
 
@@ -36,7 +38,9 @@ class Frame(NamedTuple):
 
     @property
     def is_users(self) -> bool:
-        return not self.file.startswith((TORCH_FOLDER, OWN_FOLDER))
+        return not self.file.startswith((TORCH_FOLDER, OWN_FOLDER)) and not _GENERATED.search(
+            self.file
+        )
 
     @property
     def is_own(self) -> bool:
@@ -160,13 +164,19 @@ def place_of(frames: Frames, blocks: list[Places]) -> Place:
     """Of the innermost frame."""
     passes = [depth for depth, each in enumerate(frames) if each.frame.f_code is BACKWARD_CODE]
     calls = calls_in(frames[passes[-1] :] if passes else frames)
-    module = ""
-    if calls:
-        paths = (each.paths().get(id(calls[-1].module)) for each in reversed(blocks))
-        module = next(filter(None, paths), type(calls[-1].module).__name__)
+    module = name_of(calls[-1].module, blocks) if calls else ""
     last = next((each for each in reversed(frames) if each.is_users), None)
-    file, line = (_INSTALLED.sub("", last.file), last.line) if last else ("", 0)
+    file, line = (shown_file(last.file), last.line) if last else ("", 0)
     return Place(module, file, line, bool(passes) or current_node() is not None)
+
+
+def name_of(module: torch.nn.Module, blocks: list[Places]) -> str:
+    paths = (each.paths().get(id(module)) for each in reversed(blocks))
+    return next(filter(None, paths), type(module).__name__)
+
+
+def shown_file(file: str) -> str:
+    return _INSTALLED.sub("", file)
 
 
 def stack_of(frame: FrameType | None) -> Frames:

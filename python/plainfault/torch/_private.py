@@ -8,8 +8,8 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from types import FrameType
-from typing import Any, TypeVar
+from types import CodeType, FrameType
+from typing import Any, NamedTuple, TypeVar
 
 import torch
 
@@ -51,11 +51,6 @@ def uncompiled(function: Function) -> Function:
     except (AttributeError, TypeError):
         missing.append("stay out of torch.compile")
     return function
-
-
-def has_compiled() -> bool:
-    counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
-    return bool(counters.get("stats", {}).get("unique_graphs"))
 
 
 def load_meta_kernels() -> None:
@@ -337,3 +332,169 @@ def probe_dispatcher() -> None:
     keys = below_backend_select(torch._C.DispatchKeySet(dispatch_key("CPU")))
     plain_device(keys)
     keys_as_number()(keys)
+
+
+# ---- torch.compile, for the index checks. These raise AttributeError if a name is missing.
+
+GRAPH_MAKER = "torch._dynamo.output_graph"
+
+
+class Graph(NamedTuple):
+    """What the compiler is about to give to a back end."""
+
+    module: torch.fx.GraphModule
+    function: CodeType
+    is_dispatched: bool
+    """Whether the back end only calls PyTorch's operators, one by one."""
+    is_saved: bool
+    """Whether the result is to be written to a file, which can hold nothing of plainfault's."""
+    tracing: Callable[[], contextlib.AbstractContextManager[None]]
+    """A context in which it runs on its examples, and which adds no guard to the compiled code."""
+
+
+def compiler_is_imported() -> bool:
+    return hasattr(sys.modules.get(GRAPH_MAKER), "OutputGraph")
+
+
+@contextlib.contextmanager
+def around_back_ends(around: Callable[[Graph, Callable[[], Any]], Any]) -> Iterator[None]:
+    """`around` gets each graph and a function that compiles it, and returns what is to be run."""
+    kind = sys.modules[GRAPH_MAKER].OutputGraph
+    original, is_on = kind.call_user_compiler, True
+
+    def call_user_compiler(output: Any, module: Any, inputs: Any) -> Any:
+        compile_it = functools.partial(original, output, module, inputs)
+        # An eager torch.cond or flex_attention uses the compiler only to capture its functions.
+        if not is_on or output.export or torch._higher_order_ops.utils._in_hop_compile():
+            return compile_it()
+        name = getattr(output.compiler_fn, "__name__", "")
+        is_dispatched, is_saved = name in ("eager", "aot_eager"), output.package is not None
+        tracing = functools.partial(_tracing, output)
+        return around(
+            Graph(module, output.root_tx.f_code, is_dispatched, is_saved, tracing), compile_it
+        )
+
+    kind.call_user_compiler = call_user_compiler
+    try:
+        yield
+    finally:
+        is_on = False
+        if kind.call_user_compiler is call_user_compiler:  # Or else another tool has wrapped it.
+            kind.call_user_compiler = original
+
+
+@contextlib.contextmanager
+def _tracing(output: Any) -> Iterator[None]:
+    examples = [node.meta.get("example_value") for node in output.graph.nodes]
+    with torch._guards.tracing(None):
+        fake_mode = torch._guards.detect_fake_mode(examples) or output.fake_mode
+    with (
+        output.restore_global_state(),
+        torch._guards.tracing(None),
+        torch._dispatch.python.enable_python_dispatcher(),
+        output.shape_env.suppress_guards(),
+        output.shape_env.ignore_fresh_unbacked_symbols(),
+        fake_mode,
+    ):
+        yield
+
+
+def compiled_code() -> list[CodeType]:
+    """The rewritten functions that the compiler has made."""
+    made = getattr(sys.modules.get("torch._dynamo.convert_frame"), "output_codes", None)
+    return [code for each in (made.seen if made else ()) if (code := each()) is not None]
+
+
+def may_compile_again() -> bool:
+    dynamo = sys.modules["torch._dynamo"]
+    stance = dynamo.eval_frame._stance
+    is_set = stance.stance in ("fail_on_recompile", "eager_on_recompile")
+    return not (is_set or stance.skip_guard_eval_unsafe)
+
+
+def compile_again(codes: list[CodeType]) -> None:
+    """Drops all that has been compiled from the same functions as these."""
+    dynamo = sys.modules["torch._dynamo"]
+    with dynamo.convert_frame.compile_lock:
+        for function in list(filter(None, map(dynamo.utils.orig_code_map.get, codes))):
+            _eval_frame.reset_code(function)
+
+
+def is_fake(value: object) -> bool:
+    return isinstance(value, torch._subclasses.FakeTensor)
+
+
+def is_higher_order(operator: object) -> bool:
+    return isinstance(operator, torch._ops.HigherOrderOperator)
+
+
+def is_query(operator: Any) -> bool:
+    """Whether it asks for a size or a device, and is no operator of the dispatcher's."""
+    return not torch._C._dispatch_has_kernel(operator.name())
+
+
+def inner_names(value: Any) -> list[str]:
+    """The attributes that have the tensors of a subclass that wraps others, such as DTensor."""
+    names = value.__tensor_flatten__()[0] if hasattr(value, "__tensor_flatten__") else []
+    return [name for name in names if isinstance(getattr(value, name), torch.Tensor)]
+
+
+def storage_number(tensor: torch.Tensor) -> int | None:
+    """The same for all views of a storage, even one with no data. None if it has none."""
+    try:
+        return int(tensor.untyped_storage()._cdata)
+    except RuntimeError:
+        return None
+
+
+def arguments_by_name(
+    operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
+) -> dict[str, Any]:
+    """With the defaults of those that were left out."""
+    defaults = {it.name: it.default_value for it in operator._schema.arguments}
+    return {**defaults, **dict(zip(defaults, args, strict=False)), **kwargs}
+
+
+def written_by(operator: Any, named: dict[str, Any]) -> list[Any]:
+    """The schemas of most batch norms do not admit to changing their statistics."""
+    return [
+        named[each.name]
+        for each in operator._schema.arguments
+        if (each.alias_info is not None and each.alias_info.is_write)
+        or (
+            each.name in ("running_mean", "running_var")
+            and named.get("training", "_no_training" not in operator.name())
+        )
+    ]
+
+
+def symbol_of(number: Any) -> str | None:
+    """The name of a dynamic size that is not computed from others."""
+    return str(number.node.expr) if number.node.expr.is_Symbol else None
+
+
+def depends_on_data(number: Any) -> bool:
+    """Whether it comes from a tensor's elements, so that no guard can have tested it."""
+    return isinstance(number, torch.SymInt) and not number.node.has_hint()
+
+
+def source_of(number: Any) -> tuple[str, set[str]]:
+    """A dynamic size as Python source, which may use math and torch, and its variables."""
+    printer = importlib.import_module("torch.utils._sympy.printers").PythonPrinter()
+    return printer.doprint(number.node.expr), set(map(str, number.node.expr.free_symbols))
+
+
+class BareOperators:
+    """Operators run as they are called: with no autocast, autograd, mode or override."""
+
+    __slots__ = ("_guards",)
+
+    def __enter__(self) -> None:
+        hidden = unobserved() if _mode_count() else without_overrides()
+        self._guards = (hidden, torch._C._DisableAutocast(), torch._C._AutoDispatchBelowAutograd())
+        for guard in self._guards:
+            guard.__enter__()
+
+    def __exit__(self, *error: Any) -> None:
+        for guard in reversed(self._guards):
+            guard.__exit__(None, None, None)

@@ -178,7 +178,6 @@ def compiler():
     torch._dynamo.reset()
 
 
-@pytest.mark.filterwarnings("ignore:torch.compile is in use")
 @pytest.mark.filterwarnings("error::UserWarning:torch")
 @pytest.mark.parametrize("options", OPTIONS, ids=str)
 def test_compile_stays_on_during_the_block_and_after_it(compiler, options):
@@ -207,15 +206,6 @@ def test_compile_does_not_trace_the_block_itself_at_a_graph_break(compiler):
     assert "ran" in events
     traced = [code() for code in torch._dynamo.convert_frame.input_codes.seen]
     assert [code.co_name for code in traced if code and "/plainfault/" in code.co_filename] == []
-
-
-def test_indices_of_compiled_regions_are_said_to_be_unchecked(compiler):
-    double = torch.compile(lambda x: 2 * x, backend=compiler[1])
-    with pytest.warns(UserWarning) as caught, explain(check_indices=True):
-        double(torch.ones(3))
-    assert [(str(each.message), each.filename) for each in caught] == [
-        ("torch.compile is in use, and the indices of compiled regions are unchecked", __file__)
-    ]
 
 
 def test_compiled_code_is_counted_limited_and_explained(compiler):

@@ -5,14 +5,14 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from threading import get_ident
-from typing import Any
+from typing import Any, NoReturn
 
 import torch
 
 from ... import AcceleratorError
-from .._place import here
+from .._place import Place, here
 from .._private import below_backend_select, keys_as_number, plain_device, uncompiled
-from .check import failures
+from .check import Check, failures
 from .report import error_for
 from .rules import Rule
 
@@ -28,6 +28,8 @@ class Watch:
         self.launches = 0
         self.inside: dict[int, None] = {}
         """The threads that are in a checked call, whose parts need no wait of their own."""
+        self.compiled: dict[int, Callable[[Rule], Place]] = {}
+        """For each thread in a compiled graph, where in the source that graph calls an operator."""
         self.said: set[str] = set()
 
     def say_once(self, text: str) -> None:
@@ -38,6 +40,7 @@ class Watch:
 
 
 watch = Watch()
+CAPTURING = "cannot check indices in a graph's capture, where nothing may wait"
 
 
 def kernel_for(
@@ -58,7 +61,7 @@ def kernel_for(
         elif not plain or (thread := get_ident()) in inside:
             pass
         elif is_capturing is not None and is_capturing():
-            watch.say_once("cannot check indices in a graph's capture, where nothing may wait")
+            watch.say_once(CAPTURING)
         else:
             try:
                 inside[thread] = None
@@ -79,27 +82,48 @@ def kernel_for(
 def _route(keys: Any, rule: Rule) -> _Route:
     onward = keys if rule.composite else below_backend_select(keys)
     device = plain_device(onward)
-    module = getattr(torch, device, None) if device else None
-    return onward, device is not None, getattr(module, "is_current_stream_capturing", None)
+    return onward, device is not None, capture_test(device) if device else None
+
+
+def capture_test(device: str) -> Callable[[], bool] | None:
+    return getattr(getattr(torch, device, None), "is_current_stream_capturing", None)
 
 
 def _vouch_for(rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any], number: int) -> bool:
     """True if the data is good, and False if the call is left to PyTorch. Raises if it is bad."""
+    if failed := failed_checks(rule, args, kwargs):
+        locate = watch.compiled.get(get_ident())
+        refuse(failed, rule, args, kwargs, number, locate(rule) if locate else here())
+    return failed is not None
+
+
+def failed_checks(rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Check] | None:
+    """None if the call is left to PyTorch."""
     try:
         failed = failures(rule.checks(*args, **kwargs))
     except torch.OutOfMemoryError:
         raise
     except IndexError:
-        return False  # An axis that the tensor lacks.
+        return None  # An axis that the tensor lacks.
     except (RuntimeError, TypeError) as problem:
-        reason = str(problem).partition("\n")[0]
-        watch.say_once(f"could not check {rule.label}: {reason}")
-        return False
-    if not failed:
-        return True
-    if not rule.only_if(*args, **kwargs):
-        return False
-    error = error_for(failed, rule, args, kwargs, number)
+        watch.say_once(f"could not check {rule.label}: {first_line(problem)}")
+        return None
+    return None if failed and not rule.only_if(*args, **kwargs) else failed
+
+
+def first_line(problem: Exception) -> str:
+    return str(problem).partition("\n")[0]
+
+
+def refuse(
+    failed: list[Check],
+    rule: Rule,
+    args: tuple[Any, ...],
+    kwargs: dict[str, Any],
+    number: int,
+    place: Place,
+) -> NoReturn:
+    error = error_for(failed, rule, args, kwargs, number, place)
     try:
         for listener in list(watch.listeners.values()):
             listener(error)

@@ -16,6 +16,7 @@ import torch
 
 from ... import AcceleratorError
 from .._private import dispatch_key, probe_dispatcher, redispatcher
+from . import compiled
 from .kernel import kernel_for, watch
 from .rules import RULES, Rule
 
@@ -79,6 +80,8 @@ class _Registry:
     def after_fork(self) -> None:
         self.lock = threading.RLock()
         watch.listeners.clear()
+        watch.compiled.clear()
+        compiled.end()
         for thread in watch.inside.keys() - {threading.get_ident()}:
             del watch.inside[thread]
         self.remove_if_unused()
@@ -103,10 +106,13 @@ class IndexChecks:
             if not watch.listeners:
                 watch.launches = 0
             watch.listeners[self] = self._on_fault
+            compiled.begin()
 
     def close(self) -> None:
         if watch.listeners.pop(self, None) is not None:
             with _registry.lock:
+                if not watch.listeners:
+                    compiled.end()
                 _registry.remove_if_unused()
 
 

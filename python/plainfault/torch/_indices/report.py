@@ -11,7 +11,7 @@ import torch
 from ... import AcceleratorError, FaultReport, Launch
 from .._accelerator_error import AcceleratorDataError, AcceleratorIndexError, IndexFault
 from .._operands import named_tensors, tensor_text
-from .._place import here
+from .._place import Place
 from .check import Check, compact
 from .rules import Rule
 
@@ -24,12 +24,13 @@ def error_for(
     args: tuple[Any, ...],
     kwargs: dict[str, Any],
     number: int,
+    place: Place,
 ) -> AcceleratorError:
     given = inspect.signature(rule.checks).bind(*args, **kwargs).arguments
     named = {name: value for name, value in given.items() if not name.startswith("_")}
     tensors = [f"{name} {tensor_text(tensor)}" for name, tensor in named_tensors(named)]
     launch = Launch(number, rule.label, tensors=tensors)
-    faults = [_fault(check, launch) for check in failed]
+    faults = [_fault(check, launch, place) for check in failed]
     error = (AcceleratorIndexError if rule.index_error else AcceleratorDataError)(
         FaultReport(faults=[*faults])
     )
@@ -37,7 +38,7 @@ def error_for(
     return error
 
 
-def _fault(check: Check, launch: Launch) -> IndexFault:
+def _fault(check: Check, launch: Launch, place: Place) -> IndexFault:
     tested = compact(check.subject).cpu()
     # Wide types, so that a limit is neither rounded nor wrapped to compare with it.
     tested = tested.to(torch.float64 if tested.is_floating_point() else torch.int64)
@@ -46,11 +47,10 @@ def _fault(check: Check, launch: Launch) -> IndexFault:
     listed = found[:_MOST_LISTED]
     positions = [tuple(position) for position in listed.tolist()]
     on_host = compact(check.values).cpu().expand(check.values.shape)
-    values = on_host[listed.unbind(1)].reshape(-1).tolist()
+    values = [on_host[position].item() for position in positions]
 
     first = positions[0]
     at = f" at position {first[0] if len(first) == 1 else first}" if first else ""
-    place = here()
     return IndexFault(
         message=f"{check.noun} {_number(values[0], check)}{at} {check.complaint}",
         file=place.file,

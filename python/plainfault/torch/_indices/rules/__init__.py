@@ -5,6 +5,7 @@ rejects. The parameters that it names are the operands of its report.
 """
 
 from . import indexing, losses, segments, values
+from .indexing import SELECT
 from .rule import RULES, Rule
 
-__all__ = ["RULES", "Rule", "indexing", "losses", "segments", "values"]
+__all__ = ["RULES", "SELECT", "Rule", "indexing", "losses", "segments", "values"]

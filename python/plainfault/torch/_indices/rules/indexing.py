@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 
 from ..check import INDEX_TYPES, Check, few_integers
-from .rule import broadcast, rule
+from .rule import Rule, broadcast, rule
 
 _MASK_TYPES = (torch.bool, torch.uint8)
 
@@ -55,6 +55,14 @@ def _embedding(weight: Tensor, indices: Tensor, *_: Any) -> list[Check]:
 @rule("index_select", index_error=True, shortcut=_few_along)
 def _index_select(self: Tensor, dim: int, index: Tensor, **__: Any) -> list[Check]:
     return along(self, dim, index) if index.dim() <= 1 else []
+
+
+def _select(self: Tensor, dim: int, index: int) -> list[Check]:
+    return along(self, dim, torch.tensor(index, device="cpu"), wraps=True)
+
+
+SELECT = Rule("select", _select, index_error=True)
+"""Only for compiled code, which trusts an index that came from `item()`."""
 
 
 def _elements_fit(

@@ -43,9 +43,14 @@ def _few_labels(args: tuple[Any, ...]) -> Any:
 
 
 @rule(
-    "nll_loss_forward", label="nll_loss", index_error=True, only_if=_nll_fits, shortcut=_few_labels
+    "nll_loss_forward",
+    label="nll_loss",
+    index_error=True,
+    only_if=_nll_fits,
+    shortcut=_few_labels,
+    reads="target",
 )
-@rule("nll_loss2d_forward", label="nll_loss2d", index_error=True, only_if=_nll_fits)
+@rule("nll_loss2d_forward", label="nll_loss2d", index_error=True, only_if=_nll_fits, reads="target")
 def _nll(
     input: Tensor, target: Tensor, _weight: Any, _reduction: int, ignore_index: int, **__: Any
 ) -> list[Check]:
@@ -57,7 +62,7 @@ def _nll(
     return [_labels("target", target, _classes(input), target == ignore_index, note)]
 
 
-@rule("multi_margin_loss", only_if=_one_label_each)
+@rule("multi_margin_loss", only_if=_one_label_each, reads="target")
 def _multi_margin(input: Tensor, target: Tensor, *_: Any, **__: Any) -> list[Check]:
     return [_labels("target", target, _classes(input))] if target.dtype is torch.int64 else []
 
@@ -66,13 +71,18 @@ def _same_shape(self: Tensor, target: Tensor, *_: Any, **__: Any) -> bool:
     return self.dim() <= 2 and (self.shape or (1,)) == (target.shape or (1,))
 
 
-@rule("multilabel_margin_loss_forward", label="multilabel_margin_loss", only_if=_same_shape)
+@rule(
+    "multilabel_margin_loss_forward",
+    label="multilabel_margin_loss",
+    only_if=_same_shape,
+    reads="target",
+)
 def _multilabel_margin(input: Tensor, target: Tensor, *_: Any, **__: Any) -> list[Check]:
     check = _labels("target", target, _classes(input), note=", and only -1 ends a row")
     return [check._replace(low=-1)] if target.dtype is torch.int64 else []
 
 
-@rule("_ctc_loss _cudnn_ctc_loss", label="ctc_loss")
+@rule("_ctc_loss _cudnn_ctc_loss", label="ctc_loss", reads="targets _lengths")
 def _ctc(
     log_probs: Tensor, targets: Tensor, _inputs: Any, _lengths: Tensor | Sequence[int], *_: Any
 ) -> list[Check]:
@@ -88,7 +98,7 @@ def _ctc(
     return [_labels("targets", targets, log_probs.shape[2], padding)]
 
 
-@rule("one_hot.default", composite=True)
+@rule("one_hot.default", composite=True, reads="self")
 def _one_hot(self: Tensor, num_classes: int = -1) -> list[Check]:
     if self.dtype is not torch.int64:
         return []

@@ -41,7 +41,7 @@ def _lengths(
     return checks
 
 
-@rule("_embedding_bag _embedding_bag_forward_only", label="embedding_bag")
+@rule("_embedding_bag _embedding_bag_forward_only", label="embedding_bag", reads="indices offsets")
 def _bags(weight: Tensor, indices: Tensor, offsets: Tensor, *_: Any) -> list[Check]:
     if (weight.dim(), indices.dim(), offsets.dim()) != (2, 1, 1) or len(offsets) == 0:
         return []
@@ -57,14 +57,14 @@ def _bags(weight: Tensor, indices: Tensor, offsets: Tensor, *_: Any) -> list[Che
     ]
 
 
-@rule("repeat_interleave")
+@rule("repeat_interleave", reads="repeats")
 def _repeats(repeats: Tensor, *, output_size: int | None = None) -> list[Check]:
     complaint = f"of repeats is not output_size, which is {output_size}"
     total = None if output_size is None else (output_size, output_size, complaint)
     return _lengths("repeats", repeats, "count", total) if repeats.dim() == 1 else []
 
 
-@rule("segment_reduce")
+@rule("segment_reduce", reads="lengths offsets")
 def _segments(
     data: Tensor,
     _reduce: str,
@@ -86,7 +86,7 @@ def _segments(
     return _lengths("lengths", given, "length", total)
 
 
-@rule("masked_scatter_", label="masked_scatter")
+@rule("masked_scatter_", label="masked_scatter", reads="mask")
 def _masked_scatter(self: Tensor, mask: Tensor, source: Tensor) -> list[Check]:
     size = source.numel()
     if size >= self.numel() or mask.dtype is not torch.bool:
@@ -99,7 +99,7 @@ def _masked_scatter(self: Tensor, mask: Tensor, source: Tensor) -> list[Check]:
     return [Check("mask", selected, 0, size, size, "the mask selects", complaint)]
 
 
-@rule("_grouped_mm")
+@rule("_grouped_mm", reads="offs")
 def _grouped_mm(
     self: Tensor, mat2: Tensor, offs: Tensor | None = None, *_: Any, **__: Any
 ) -> list[Check]:
@@ -115,17 +115,19 @@ def _grouped_mm(
     return _offsets("offs", offs, size, f"a grouped dimension with size {size}")
 
 
-@rule("_scaled_grouped_mm")
+@rule("_scaled_grouped_mm", reads="_rest")
 def _scaled_grouped_mm(self: Tensor, mat2: Tensor, *_rest: Any, **__: Any) -> list[Check]:
     return _grouped_mm(self, mat2, *_rest[2:])  # Two scales come first.
 
 
-@rule("_scaled_grouped_mm_v2", label="scaled_grouped_mm")
+@rule("_scaled_grouped_mm_v2", label="scaled_grouped_mm", reads="_rest")
 def _scaled_grouped_mm_v2(self: Tensor, mat2: Tensor, *_rest: Any, **__: Any) -> list[Check]:
     return _grouped_mm(self, mat2, *_rest[6:])  # Each scale has a recipe and a swizzle too.
 
 
-@rule("_validate_compressed_sparse_indices", label="sparse_compressed_tensor")
+@rule(
+    "_validate_compressed_sparse_indices", label="sparse_compressed_tensor", reads="offsets indices"
+)
 def _sparse(
     by_rows: bool, offsets: Tensor, indices: Tensor, _count: int, size: int, stored: int
 ) -> list[Check]:

@@ -23,19 +23,19 @@ def _probabilities(name: str, values: Tensor, noun: str = "probability") -> list
     return _between(name, values, 1, noun, "is not between 0 and 1")
 
 
-@rule("binary_cross_entropy")
+@rule("binary_cross_entropy", reads="input target")
 def _binary_cross_entropy(input: Tensor, target: Tensor, *_: Any, **__: Any) -> list[Check]:
     if input.dtype is not target.dtype:
         return []
     return _probabilities("input", input, "input") + _probabilities("target", target, "target")
 
 
-@rule("bernoulli.out")
+@rule("bernoulli.out", reads="p")
 def _bernoulli_out(p: Tensor, **__: Any) -> list[Check]:
     return _probabilities("p", p)
 
 
-@rule("bernoulli_.Tensor", label="bernoulli")
+@rule("bernoulli_.Tensor", label="bernoulli", reads="p")
 def _bernoulli(_result: Tensor, p: Tensor, **__: Any) -> list[Check]:
     return _probabilities("p", p)
 
@@ -45,7 +45,7 @@ def _can_draw(input: Tensor, count: int, replacement: bool = False, **__: Any) -
     return count > 0 and (replacement or count <= choices) and choices <= 2**24
 
 
-@rule("multinomial", only_if=_can_draw)
+@rule("multinomial", only_if=_can_draw, reads="input")
 def _multinomial(input: Tensor, *_: Any, **__: Any) -> list[Check]:
     if input.dtype not in _FLOAT_TYPES or input.dim() not in (1, 2) or input.numel() == 0:
         return []
@@ -66,12 +66,15 @@ def _multinomial(input: Tensor, *_: Any, **__: Any) -> list[Check]:
     ]
 
 
-@rule("poisson")
+@rule("poisson", reads="input")
 def _poisson(input: Tensor, *_: Any) -> list[Check]:
     return _between("input", input, math.inf, "rate", "is not 0 or more")
 
 
-@rule("normal.float_Tensor normal.float_Tensor_out normal.Tensor_Tensor normal.Tensor_Tensor_out")
+@rule(
+    "normal.float_Tensor normal.float_Tensor_out normal.Tensor_Tensor normal.Tensor_Tensor_out",
+    reads="std",
+)
 def _normal(mean: Tensor | float, std: Tensor, **__: Any) -> list[Check]:
     noun, complaint = "standard deviation", "is not 0 or more"
     return [] if std.is_complex() else [Check("std", std, 0, math.inf, None, noun, complaint)]
@@ -84,26 +87,26 @@ def _pivots(factors: Tensor, pivots: Tensor, tested: Tensor | None = None) -> li
     return [check] if pivots.dtype in INDEX_TYPES else []
 
 
-@rule("lu_unpack")
+@rule("lu_unpack", reads="pivots")
 def _lu_unpack(
     factors: Tensor, pivots: Tensor, _data: bool = True, wanted: bool = True, **__: Any
 ) -> list[Check]:
     return _pivots(factors, pivots) if wanted else []
 
 
-@rule("linalg_lu_solve")
+@rule("linalg_lu_solve", reads="pivots")
 def _lu_solve(factors: Tensor, pivots: Tensor, right_side: Tensor, **__: Any) -> list[Check]:
     return _pivots(factors, pivots) if right_side.numel() else []
 
 
-@rule("linalg_ldl_solve")
+@rule("linalg_ldl_solve", reads="pivots")
 def _ldl_solve(factors: Tensor, pivots: Tensor, right_side: Tensor, **__: Any) -> list[Check]:
     if pivots.dtype not in INDEX_TYPES or not right_side.numel():
         return []
     return _pivots(factors, pivots, pivots.abs())  # A negative pivot marks a block of two rows.
 
 
-@rule("_assert_async")
+@rule("_assert_async", reads="self")
 def _assertion(self: Tensor, message: str = "") -> list[Check]:
     complaint = f"fails the assertion: {message}" if message else "fails an assertion"
     return (

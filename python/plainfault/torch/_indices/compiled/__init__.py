@@ -1,0 +1,13 @@
+"""Checks the indices of a graph that torch.compile has compiled, before the graph runs.
+
+The graph is never changed, so it keeps its bits and its place in PyTorch's caches, and a refused
+call has stored nothing. `hook` is given each graph, `tape` lists its operators, and `ranges` proves
+what indices it can. `plan` keeps the steps that compute the others, `region` runs those steps and
+the rules at each call, and `origin` finds a step's line and module.
+
+Only `hook` is imported before the program compiles something.
+"""
+
+from .hook import begin, end
+
+__all__ = ["begin", "end"]
