@@ -8,6 +8,7 @@ from ._accelerator_error import (
     AcceleratorError,
     AcceleratorIndexError,
     IndexFault,
+    NotFiniteError,
 )
 from ._explain import Explanation, explain
 from ._export import memory_snapshot
@@ -18,6 +19,7 @@ __all__ = [
     "AcceleratorIndexError",
     "Explanation",
     "IndexFault",
+    "NotFiniteError",
     "explain",
     "memory_snapshot",
 ]

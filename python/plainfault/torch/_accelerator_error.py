@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from .. import _faults
+from .. import NotFinite, RecordedFault, _faults
 
 
 class AcceleratorError(_faults.AcceleratorError, torch.AcceleratorError):
@@ -51,3 +51,18 @@ class IndexFault(_faults.Fault):
     """Of the first 1,024, in row-major order."""
     values: list[float] = field(default_factory=list)  # type: ignore[assignment]
     """One for each position. Those of an integer tensor are ints."""
+
+
+class NotFiniteError(RuntimeError):
+    """A NaN or an infinity that `check_finite` found. `fault` is as in the record, and `not_finite`
+    is that fault's. They are empty if it was rebuilt from its text, as DataParallel does."""
+
+    __module__ = "plainfault.torch"
+
+    def __init__(self, fault: RecordedFault | str) -> None:
+        if isinstance(fault, str):
+            fault = RecordedFault(kind="not_finite", message=fault)
+        super().__init__("\n".join(filter(None, [fault.message, fault.details])))
+        self.fault = fault
+        self.not_finite = fault.not_finite or NotFinite()
+        self._explained = True

@@ -3,16 +3,25 @@
 from __future__ import annotations
 
 import sys
+import warnings
 from collections import deque
 from time import monotonic
 from typing import TYPE_CHECKING
 
 import torch
 
-from .. import AcceleratorError, Diagnosis, FaultReport, MemorySnapshot, Record, _core
+from .. import (
+    AcceleratorError,
+    Diagnosis,
+    FaultReport,
+    MemorySnapshot,
+    Record,
+    RecordedFault,
+    _core,
+)
 from . import _accelerators, _events, _hooks
 from ._count import Count, Refused
-from ._place import Places, responsible, stack_of
+from ._place import Places, here, responsible, stack_of
 from ._private import (
     META,
     Around,
@@ -25,6 +34,7 @@ from ._shortage import Shortage
 from ._trial import Trial
 
 if TYPE_CHECKING:
+    from ._finite import FiniteChecks
     from ._indices import IndexChecks
 
 _MOST_FAULTS = 64
@@ -39,6 +49,7 @@ class History:
         self._began = monotonic()
         self._shortages: deque[tuple[str, MemorySnapshot.Fault]] = deque((), _MOST_FAULTS)
         self.reports: deque[FaultReport] = deque((), _MOST_FAULTS)
+        self.not_finite: list[RecordedFault] = []
 
     def add_shortage(self, device: str, diagnosis: Diagnosis) -> None:
         fault = MemorySnapshot.Fault(
@@ -58,12 +69,17 @@ class History:
             record.add(snapshot)
         for report in list(self.reports):
             record.add(report)
+        record.faults += self.not_finite
         return record
 
 
 class OpenBlock:
     def __init__(
-        self, model: torch.nn.Module | Places | None, limit: int, check_indices: bool
+        self,
+        model: torch.nn.Module | Places | None,
+        limit: int,
+        check_indices: bool,
+        check_finite: bool = False,
     ) -> None:
         _hooks.install(_events.on_error)
         self.places = model if isinstance(model, Places) else Places(model)
@@ -79,6 +95,11 @@ class OpenBlock:
             from ._indices import IndexChecks
 
             self._checks = IndexChecks(self._keep)
+        self.finite: FiniteChecks | None = None
+        if check_finite:
+            from ._finite import FiniteChecks
+
+            self.finite = FiniteChecks(self.places, self._keep_not_finite, self._say_unchecked)
 
     def open(self) -> None:
         count = self.count
@@ -105,6 +126,8 @@ class OpenBlock:
                 self._trial.join()
             if self._checks is not None:
                 self._checks.open()
+            if self.finite is not None:
+                self.finite.open()
         except BaseException:
             self.close()
             raise
@@ -114,6 +137,8 @@ class OpenBlock:
             if error is not None and self._is_open:
                 _core.unwatched(lambda: _events.on_leaving(error))
             self.update()
+            if self.finite is not None and self._is_open:
+                self.finite.finish(error)
         finally:
             self.close()
 
@@ -121,6 +146,8 @@ class OpenBlock:
         if not self._is_open:
             return
         self._is_open = False
+        if self.finite is not None:
+            self.finite.close()
         self.count.close()
         self.places.close()
         _events.remove(self)
@@ -128,7 +155,7 @@ class OpenBlock:
             self._trial.close()
         if self._checks is not None:
             self._checks.close()
-        self._trial = self._checks = None
+        self._trial = self._checks = self.finite = None
         _accelerators.lift(self)
 
     def update(self) -> None:
@@ -160,6 +187,13 @@ class OpenBlock:
 
     def synchronize(self) -> None:
         _accelerators.synchronize([torch.device(each) for each in self.count.watch.devices()])
+        if self.finite is not None:
+            self.finite.settle()
+
+    def next_step(self) -> None:
+        self.count.watch.step_ended_by_user()
+        if self.finite is not None:
+            self.finite.next_step()
 
     def _refusal(self, refused: Refused) -> Exception:
         """PyTorch's own type, so that code which catches it on the real device does so here."""
@@ -174,3 +208,11 @@ class OpenBlock:
     def _keep(self, error: AcceleratorError) -> None:
         if self.places in responsible(stack_of(sys._getframe())):
             self.history.reports.append(error.report)
+
+    def _keep_not_finite(self, fault: RecordedFault, error: BaseException) -> None:
+        if len(self.history.not_finite) < _MOST_FAULTS:  # The first ones matter most.
+            self.history.not_finite.append(fault)
+
+    def _say_unchecked(self, text: str) -> None:
+        place = here()
+        warnings.warn_explicit(f"plainfault {text}", UserWarning, place.file, place.line)

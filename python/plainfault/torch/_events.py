@@ -33,11 +33,14 @@ from ._private import (
     CALL_CODE,
     COMPILER_FILE,
     Around,
+    OnCall,
+    Wrap,
     compiled_module_type,
     hearing_calls,
     original_of,
     uncompiled,
     unobserved,
+    within,
 )
 from ._rejection import rejection
 from ._shortage import Shortage
@@ -56,6 +59,7 @@ _hearing = ExitStack()
 _heard: type | None = None
 _program: ProgramBlock | None = None
 _any_limit = False
+_wrapper: OnCall | None = None
 
 
 def add(block: OpenBlock) -> None:
@@ -87,13 +91,28 @@ def following(program: ProgramBlock) -> Iterator[None]:
         _program = None
 
 
+@contextmanager
+def wrapping_calls(wrapper: OnCall) -> Iterator[None]:
+    """Lets it wrap the call of any module. There is one such at a time."""
+    global _wrapper
+    with _lock:
+        _wrapper = wrapper
+        _hear_calls()
+    try:
+        yield
+    finally:
+        with _lock:
+            _wrapper = None
+            _hear_calls()
+
+
 def _hear_calls() -> None:
-    """Only a limit, or a search for models, needs every module's calls. Any other block costs an
-    eager module nothing."""
+    """Only a limit, a search for models and a wrapper need every module's calls. Any other block
+    costs an eager module nothing."""
     global _heard, _any_limit
     kind = compiled_module_type() if _open else None
     _any_limit = any(each.hears_calls for each in _open.values())
-    if _any_limit or _program is not None:
+    if _any_limit or _program is not None or _wrapper is not None:
         kind = torch.nn.Module
     if kind is not _heard:
         _hearing.close()
@@ -101,7 +120,17 @@ def _hear_calls() -> None:
         _heard = kind
 
 
-def _on_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
+def _on_call(module: torch.nn.Module, frame: FrameType) -> Wrap | None:
+    wrapper = _wrapper
+    wrap = None if wrapper is None else wrapper(module, frame)
+    if wrap is None and wrapper is not None and _program is None and not _any_limit:
+        return None
+    if (around := _count_call(module, frame)) is None:
+        return wrap
+    return partial(within, around) if wrap is None else lambda call: within(around, wrap(call))
+
+
+def _count_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
     if (program := _program) is not None:
         if id(module) not in program.quiet:
             program.hear(module, frame)

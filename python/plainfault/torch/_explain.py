@@ -28,8 +28,10 @@ def _limit_in_bytes(limit: object) -> int:
 class Explanation:
     """What explain() gives. It can be entered again once it has been left, and then starts anew."""
 
-    def __init__(self, model: torch.nn.Module | None, limit: int, check_indices: bool) -> None:
-        self._settings = (model, limit, check_indices)
+    def __init__(
+        self, model: torch.nn.Module | None, limit: int, check_indices: bool, check_finite: bool
+    ) -> None:
+        self._settings = (model, limit, check_indices, check_finite)
         self._block: OpenBlock | None = None
         self._history: History | None = None
 
@@ -47,12 +49,13 @@ class Explanation:
         block.finish(error)
 
     def synchronize(self) -> None:
-        """Waits for the work that is queued on the block's devices."""
+        """Waits for the work that is queued on the block's devices. With `check_finite`, it
+        raises for what this thread has made so far."""
         self._open_block().synchronize()
 
     def next_step(self) -> None:
         """Ends one turn of the main loop. From then on, only this call ends one."""
-        self._open_block().count.watch.step_ended_by_user()
+        self._open_block().next_step()
 
     @property
     def record(self) -> Record:
@@ -74,6 +77,7 @@ def explain(
     *,
     memory_limit: int | float | str | None = None,
     check_indices: bool = False,
+    check_finite: bool = False,
 ) -> Explanation:
     """Inside `with explain(model):`, PyTorch's errors say which call failed, in which module, and
     with which tensors. They keep their types, and an error for memory gains `.diagnosis`.
@@ -81,7 +85,10 @@ def explain(
     `memory_limit`, in bytes or as "8GiB", raises torch.OutOfMemoryError where a device of that size
     would run out. `check_indices` raises AcceleratorError at the call that has a bad index, on any
     device, and under torch.compile too.
+
+    `check_finite` raises NotFiniteError, which names the operation that first made a NaN or an
+    infinity, before an optimizer steps, before sampling, and at the latest as the block ends.
     """
     if model is not None and not isinstance(model, torch.nn.Module):
         raise TypeError(f"model must be a torch.nn.Module, not {type(model).__name__}")
-    return Explanation(model, _limit_in_bytes(memory_limit), check_indices)
+    return Explanation(model, _limit_in_bytes(memory_limit), check_indices, check_finite)

@@ -42,11 +42,16 @@ COMPILER_FILE = ("_dynamo", "convert_frame.py")
 _eval_frame = _find("stay out of torch.compile", "_C._dynamo.eval_frame")
 
 
-def uncompiled(function: Function) -> Function:
+def uncompiled_itself(function: Function) -> Function:
+    """Keeps torch.compile out of a wrapper, and not out of what it calls."""
+    return uncompiled(function, callees="DEFAULT")
+
+
+def uncompiled(function: Function, callees: str = "SKIP") -> Function:
     """Keeps torch.compile out of a callback and all that it calls, at no cost to each call."""
     try:
-        skip = _eval_frame._FrameAction.SKIP
-        strategy = _eval_frame._FrameExecStrategy(skip, skip)
+        actions = _eval_frame._FrameAction
+        strategy = _eval_frame._FrameExecStrategy(actions.SKIP, getattr(actions, callees))
         _eval_frame.set_code_exec_strategy(function.__code__, strategy)
     except (AttributeError, TypeError):
         missing.append("stay out of torch.compile")
@@ -79,7 +84,8 @@ if not _CAN_HEAR:
     missing.append("count a module's weights and inputs as it is called")
 
 Around = Callable[[], contextlib.AbstractContextManager[None]]
-OnCall = Callable[[torch.nn.Module, FrameType], Around | None]
+Wrap = Callable[[Callable[..., Any]], Callable[..., Any]]
+OnCall = Callable[[torch.nn.Module, FrameType], Wrap | None]
 
 
 class _CallListener:
@@ -96,14 +102,14 @@ class _CallListener:
         compiled = module.__dict__.get(_COMPILED_CALL)
         if torch.compiler.is_compiling() or sys._getframe(1).f_code is not CALL_CODE:
             return compiled
-        around = self._on_call(module, sys._getframe(1))
-        return compiled if around is None else _within(around, compiled or module._call_impl)
+        wrap = self._on_call(module, sys._getframe(1))
+        return compiled if wrap is None else wrap(compiled or module._call_impl)
 
     def __set__(self, module: Any, compiled: Any) -> None:
         module.__dict__[_COMPILED_CALL] = compiled
 
 
-def _within(around: Around, function: Callable[..., Any]) -> Callable[..., Any]:
+def within(around: Around, function: Callable[..., Any]) -> Callable[..., Any]:
     def call(*args: Any, **kwargs: Any) -> Any:
         with around():
             return function(*args, **kwargs)
@@ -114,7 +120,7 @@ def _within(around: Around, function: Callable[..., Any]) -> Callable[..., Any]:
 @contextlib.contextmanager
 def hearing_calls(kind: type | None, on_call: OnCall) -> Iterator[None]:
     """`on_call` is given each module of this type that is called, and the call's frame, at least
-    once. It may return a context for the call to run in."""
+    once. It may return a function that wraps the call."""
     if kind is None or not _CAN_HEAR:
         yield
         return
@@ -294,6 +300,103 @@ def natively(operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
         raise LookupError(operator)
     with _WithoutWork().joined():
         return operator._op_dk(key, *args, **kwargs)
+
+
+# ---- The check for values that are not finite
+
+FINITE = "check that values are finite"
+SCALER_TEST, SCALER_UPDATE = "_amp_foreach_non_finite_check_and_unscale_", "_amp_update_scale_"
+_norms = _find(FINITE, "_foreach_norm")
+_next_node_number = _find(FINITE, "_C._autograd._get_sequence_nr")
+_transform_level = _find(FINITE, "_C._functorch.maybe_current_level")
+_is_tracing = _find(FINITE, "_C._is_tracing")
+_push_function_mode = _find(FINITE, "_C._push_on_torch_function_stack")
+_pop_function_mode = _find(FINITE, "_C._pop_torch_function_stack")
+_function_mode_count = _find(FINITE, "_C._len_torch_function_stack")
+
+
+def version_of(tensor: torch.Tensor) -> int | None:
+    """Rises with each write. None for a tensor from inference mode, which counts none."""
+    return None if torch.nn.parameter.is_lazy(tensor) or tensor.is_inference() else tensor._version
+
+
+def norms_of(tensors: list[torch.Tensor], dtype: torch.dtype) -> list[torch.Tensor]:
+    return list(_norms(tensors, 2, dtype=dtype))
+
+
+def last_node_number() -> int:
+    """That of the autograd node that this thread made last."""
+    return int(_next_node_number()) - 1
+
+
+def number_of_node(node: Any) -> int:
+    return int(node._sequence_nr())
+
+
+def written_arguments(operator: Any) -> set[str]:
+    arguments = operator._schema.arguments
+    return {each.name for each in arguments if each.alias_info and each.alias_info.is_write}
+
+
+def is_transformed() -> bool:
+    """Whether calls are being traced, or run under torch.func, so that tensors cannot be read."""
+    if _transform_level() is not None or _is_tracing() or torch.compiler.is_compiling():
+        return True
+    if _mode_count() and any(_mode_at(at).is_infra_mode() for at in range(_mode_count())):
+        return True
+    tracer = sys.modules.get("torch.fx._symbolic_trace")
+    return tracer is not None and bool(tracer.is_fx_symbolic_tracing())
+
+
+def is_replica(module: torch.nn.Module) -> bool:
+    """Whether DataParallel made it for one call."""
+    return "_is_replica" in vars(module)
+
+
+def eagerly() -> contextlib.AbstractContextManager[Any]:
+    """Runs what torch.compile has compiled as its plain Python."""
+    if "torch._dynamo" not in sys.modules:
+        return contextlib.nullcontext()
+    return torch.compiler.set_stance("force_eager")  # type: ignore[no-any-return]
+
+
+def _pop_function_modes() -> list[Any]:
+    """Lowest first."""
+    return [_pop_function_mode() for _ in range(_function_mode_count())][::-1]
+
+
+def _is_default_device(mode: object) -> bool:
+    return type(mode).__module__ == "torch.utils._device"
+
+
+@contextlib.contextmanager
+def without_function_modes() -> Iterator[None]:
+    """But for the one that sets the default device."""
+    modes = _pop_function_modes()
+    try:
+        for each in filter(_is_default_device, modes):
+            _push_function_mode(each)
+        yield
+    finally:
+        _pop_function_modes()
+        for each in modes:
+            _push_function_mode(each)
+
+
+class FunctionMode(torch.overrides.TorchFunctionMode):
+    """One that can begin and end at any time. It lies under the program's own modes, each of which
+    pops the top one as it ends, and over the default device's, which must be the lowest."""
+
+    def join(self) -> None:
+        others = [each for each in _pop_function_modes() if each is not self]
+        others.insert(sum(map(_is_default_device, others[:1])), self)
+        for each in others:
+            _push_function_mode(each)
+
+    def leave(self) -> None:
+        for each in _pop_function_modes():
+            if each is not self:
+                _push_function_mode(each)
 
 
 # ---- The dispatcher, for the index checks
