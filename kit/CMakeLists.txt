@@ -72,6 +72,14 @@ install_library(cuda_driver_double doubles/libcuda.so.1)
 install_library(nvml_double doubles/libnvidia-ml.so.1)
 install_library(cuda_runtime_double doubles/runtime/libcudart.so.13)
 
+# What `plainfault run` puts into a program.
+if(TARGET plainfault_layer)
+  add_dependencies(gpu_kit plainfault_layer)
+  install(TARGETS plainfault_layer LIBRARY DESTINATION lib/plainfault ${in_kit})
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/plainfault/python" DESTINATION lib/plainfault
+          ${in_kit} PATTERN __pycache__ EXCLUDE)
+endif()
+
 foreach(folder IN LISTS folders)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION ${folder} ${in_kit}
           REGEX "/(__pycache__|CMakeLists.txt|torch_extension/build)$" EXCLUDE)

@@ -46,6 +46,8 @@ PARTS = [
     Part("extension", "builds the PyTorch extension with nvcc, and runs it", "torch", 110,
          Pytest(EXTENSION, ["-k", "cuda"], may_skip=False),
          Pytest(EXTENSION, ["-k", "cuda"]), shares=True),
+    Part("no-edit", "plainfault run on three faulty Hugging Face scripts", "torch", 110,
+         Pytest("tests/python/no_edit/scripts_test.py"), shares=True),
     Part("cuda-memory", "real out-of-memory errors", "cuda", 15,
          GoogleTest(["bin/cuda_gpu_test"], FILLS_THE_GPU, shards=1),
          GoogleTest(["bin/cuda_double_test"], FILLS_THE_GPU, shards=1)),

@@ -71,6 +71,13 @@ class Whole(Pip, Prefix):
         [package] = from_wheel.parent.glob("lib/python*/site-packages/plainfault")
         for name in "py.typed", "_core.pyi", "lib/cmake/plainfault/plainfault-config.cmake":
             self.assertTrue((package / name).is_file(), name)
+        as_pytorch = (
+            "import importlib.metadata as m, sys\n"
+            "for each in m.entry_points(group='torch.backends'): print(each.name, each.load()())\n"
+            "print('plainfault' in sys.modules)"
+        )
+        self.assertEqual(self.python(from_wheel, as_pytorch), "plainfault None\nFalse\n")
+        self.assertTrue((package / "lib/plainfault/python/_plainfault_run.py").is_file())
         folders = "import plainfault as p; print(p.get_include(), p.get_cmake_dir(), sep='\\n')"
         self.assertEqual(
             self.python(from_wheel, folders), f"{package}/include\n{package}/lib/cmake/plainfault\n"

@@ -15,6 +15,7 @@ from dataclasses import dataclass
 
 import torch
 from plainfault.torch import explain
+from plainfault.torch._program import ProgramBlock, Settings
 from transformers import GPT2Config, GPT2LMHeadModel, LlamaConfig, LlamaForCausalLM, StaticCache
 
 TINY_GPT2 = {"n_layer": 2, "n_embd": 32, "n_head": 2, "vocab_size": 256}
@@ -122,12 +123,24 @@ def now(device):
     return time.perf_counter()
 
 
+@contextlib.contextmanager
+def as_under_run(work):
+    """The block that `plainfault run` opens, past the first steps, in which it labels tensors."""
+    block = ProgramBlock(Settings(), lambda is_urgent: None)
+    block.open()
+    for _ in range(8):
+        work()
+    yield
+    block.close()
+
+
 def compare(workload, device, rounds):
     model, work = workload.make(device)
     variants = {
         "plain": contextlib.nullcontext,
         "explain": lambda: explain(model),
         "check_indices": lambda: explain(model, check_indices=True),
+        "run": lambda: as_under_run(work),
     }
     work()
     gc.collect()
@@ -147,7 +160,7 @@ def compare(workload, device, rounds):
     for name, results in times.items():
         ratios = sorted(ours / theirs for ours, theirs in zip(results, plain, strict=True))
         spread = f"quartiles {ratios[rounds // 4]:.3f} to {ratios[3 * rounds // 4]:.3f}"
-        target = f"; the target is {workload.targets[name]:.2f}" if workload.targets else ""
+        target = f"; the target is {workload.targets[name]:.2f}" if name in workload.targets else ""
         print(f"  {name:<14}{statistics.median(ratios):6.3f} x  ({spread}{target})", flush=True)
 
 

@@ -8,6 +8,7 @@ import traceback
 from time import time
 
 from .. import AcceleratorError, MemorySnapshot, Record, RecordedFault
+from ._accelerator_error import NotFiniteError
 from ._evidence import lines
 from ._place import Frames, Place
 
@@ -39,6 +40,8 @@ def faults_of(
     record = Record()
     if isinstance(error, AcceleratorError) and error.faults:
         record.add(error.report)
+    elif isinstance(error, NotFiniteError) and error.fault.not_finite is not None:
+        record.faults.append(dataclasses.replace(error.fault))
     elif shortage is not None:
         record.add(MemorySnapshot(faults=[shortage]))
     else:

@@ -52,8 +52,11 @@ class _Extension:
             # Before Python 3.12, some errors are explained only now, when they have been shown.
             shown = _printed(error).rstrip("\n")
             self._watcher.block.explain(error)
+            self._watcher.block.settle(error)
             if added := _printed(error).removeprefix(shown).strip("\n"):
                 print(added, file=sys.stderr)
+        elif error is None:
+            self._watcher.block.settle()
         for gap in self._watcher.block.gaps:
             if gap not in self._said:
                 self._said.add(gap)

@@ -18,13 +18,14 @@ from torch.optim.optimizer import (
     register_optimizer_step_pre_hook,
 )
 
-from .. import AcceleratorError, Diagnosis, MemorySnapshot, Record, _core
+from .. import AcceleratorError, Diagnosis, MemorySnapshot, Record, RecordedFault, _core
 from . import _accelerators, _events, _hooks
-from ._accelerator_error import AcceleratorDataError
+from ._accelerator_error import AcceleratorDataError, NotFiniteError
 from ._block import OpenBlock
 from ._count import Refused, tensors_of
 from ._evidence import append, context, lines
 from ._fault_log import FaultLog, faults_of, has_lost_context, script_place
+from ._indices.kernel import watch as index_checks
 from ._models import FoundModels
 from ._place import Frames, calls_in, modules_of, place_of, responsible, stack_of, unwound_by
 from ._private import load_meta_kernels, uncompiled, without_overrides
@@ -63,7 +64,7 @@ class ProgramBlock(OpenBlock):
         self._accelerator = _accelerators.present() if settings.memory_limit else None
         self._found = found = FoundModels()
         limit = 0 if self._accelerator else settings.memory_limit
-        super().__init__(found, limit, settings.check_indices)
+        super().__init__(found, limit, settings.check_indices, settings.check_finite)
         found.on_paths, found.on_model = self.count.watch.set_paths, self._label
         self.quiet = found.inner
         """The ids of the modules that `hear` need not be told of."""
@@ -76,6 +77,7 @@ class ProgramBlock(OpenBlock):
         self._labels_are_stale = False
 
     def open(self) -> None:
+        self._undo.enter_context(index_checks.telling(self._say_unchecked))
         super().open()
         self._undo.enter_context(_events.following(self))
         self._undo.enter_context(register_optimizer_step_pre_hook(self._before_step))
@@ -112,7 +114,8 @@ class ProgramBlock(OpenBlock):
         """What has gone unchecked or unseen."""
         return list(self._gaps)
 
-    def add_gap(self, reason: str) -> None:
+    def _say_unchecked(self, text: str) -> None:
+        reason = f"in PyTorch, plainfault {text}"
         if reason not in self._gaps:
             self._gaps[reason] = None
             self._on_change(True)
@@ -195,9 +198,21 @@ class ProgramBlock(OpenBlock):
         with self._guarded("explain an error"):
             _core.unwatched(lambda: _events.on_leaving(error))
 
+    def settle(self, error: BaseException | None = None) -> None:
+        """Looks for values that are not finite in what has run since the last check. If `error` is
+        leaving it gains the report, and otherwise there is no caller to raise it to."""
+        with self._guarded("check the last values for NaN"):
+            try:
+                if self.finite is not None:
+                    self.finite.finish(error)
+            except NotFiniteError as found:
+                print(f"plainfault: error: {found}", file=sys.stderr)
+
     def uncaught(self, error: BaseException, *, fatal: bool) -> None:
         """Explains and keeps an error of any type that has left the program or a thread."""
         self.explain(error)
+        if fatal:
+            self.settle(error)
         with self._guarded("keep an uncaught exception"):
             noted = vars(error).get("_noted")
             noted = _Noted(*noted) if noted else _Noted(0, [], time(), "")
@@ -213,8 +228,11 @@ class ProgramBlock(OpenBlock):
     def _whereabouts(self, error: BaseException, frames: Frames) -> str:
         blocks, calls = responsible(frames), calls_in(frames)
         text = context(frames, blocks) if isinstance(error, AcceleratorDataError) else ""
-        running = self._found.entries.get(id(calls[0].module)) if calls else None
-        text += lines("step", filter(None, [self._steps.text(running)]))
+        if not isinstance(
+            error, NotFiniteError
+        ):  # That has the step in which its values were made.
+            running = self._found.entries.get(id(calls[0].module)) if calls else None
+            text += lines("step", filter(None, [self._steps.text(running)]))
         shown = [frames, frames[: calls[0].depth] if calls else frames]
         script = script_place(frames)
         if script and not any(place_of(each, [])[1:3] == script[1:3] for each in shown):
@@ -248,6 +266,14 @@ class ProgramBlock(OpenBlock):
 
     def _keep(self, error: AcceleratorError) -> None:
         _core.unwatched(lambda: self.noticed(error, stack_of(sys._getframe())))
+
+    def _keep_not_finite(self, fault: RecordedFault, error: BaseException) -> None:
+        if isinstance(error, NotFiniteError):
+            _core.unwatched(lambda: self.noticed(error, stack_of(sys._getframe())))
+            return
+        with self._lock:
+            _, is_new = self._log.add(fault, "")
+        self._on_change(is_new)
 
     def _refusal(self, refused: Refused) -> Exception:
         error = super()._refusal(refused)

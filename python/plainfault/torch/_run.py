@@ -58,6 +58,10 @@ class Watcher:
     def uncaught(self, error: BaseException, *, fatal: bool) -> None:
         self.block.uncaught(error, fatal=fatal)
 
+    def end(self) -> None:
+        self.block.settle()
+        self.send()
+
     def _changed(self, is_urgent: bool) -> None:
         if is_urgent or monotonic() >= self._due:
             self.send()
@@ -91,6 +95,6 @@ def start(given: dict[str, Any], layer: Any) -> None:
         cuda_is_watched=True,
     )
     current = watcher = Watcher(settings, layer)
-    _endings.listen(watcher.uncaught, watcher.send)
+    _endings.listen(watcher.uncaught, watcher.end)
     # After the hooks that close the parent's blocks in a child.
     os.register_at_fork(after_in_child=watcher.after_fork)

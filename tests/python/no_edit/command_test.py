@@ -103,3 +103,21 @@ def test_python_that_lacks_the_package_says_so_and_runs(run, tmp_path, package, 
     said = ran.errors.replace(sys.executable, "PYTHON")
     assert said == f"plainfault: {gap}{advice}\nplainfault: {gap}\n"
     assert [it.reason for it in ran.record.programs.gaps] == [gap.replace("PYTHON", sys.executable)]
+
+
+DIVERGES = """\
+import torch
+model = torch.nn.Linear(1, 1)
+optimizer = torch.optim.SGD(model.parameters())
+for x in [1.0, 2.0, -3.0, 4.0]:
+    (model(torch.ones(1)) * torch.tensor(x).log()).backward()
+    optimizer.step()
+"""
+
+
+def test_first_nan_ends_the_program_before_a_weight_changes(run):
+    ran = run("program.py", source=DIVERGES, options=["--check-finite"])
+    [fault] = ran.record.faults
+    assert (ran.status, fault.kind, fault.fatal, fault.line) == (1, "not_finite", True, 5)
+    assert fault.not_finite.step == 3
+    assert ran.errors.count(fault.message) == 1

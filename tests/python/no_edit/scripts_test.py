@@ -1,5 +1,6 @@
 """Common mistakes with Hugging Face's models, on a GPU if there is one."""
 
+import os
 import re
 from pathlib import Path
 
@@ -8,11 +9,20 @@ import pytest
 SCRIPTS = Path(__file__).parents[3] / "examples/python/no_edit"
 
 
+@pytest.fixture(autouse=True)
+def one_gpu(monkeypatch):
+    """With more, the Trainer would make larger batches."""
+    first = os.environ.get("CUDA_VISIBLE_DEVICES", "0").partition(",")[0]
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", first)
+
+
 def assert_report(ran, expected):
     """The one fault, as the exception and the record have it. "..." stands for part of a line."""
     [fault] = ran.record.faults
     report = re.sub(r"/\S*/no_edit/", "", f"{fault.message}\n{fault.details}")
     assert (ran.status, fault.fatal) == (1, True)
+    if os.environ.get("PLAINFAULT_TEST_DEVICE") == "cuda":
+        assert "cuda:0" in [each.device.name for each in ran.record.ledgers]
     assert re.fullmatch(re.escape(expected).replace(r"\.\.\.", ".*"), report), report
     assert ran.errors.count(fault.message) == 1
 

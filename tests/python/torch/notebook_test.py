@@ -90,3 +90,13 @@ def test_options_set_a_limit_over_many_cells_and_save_the_record(cell, tmp_path)
 def test_bad_option_is_refused_and_the_watching_goes_on(cell, line, complaint):
     assert str(cell(f"%plainfault {line}")).splitlines()[0] == complaint
     assert isinstance(cell(LOOK_UP), plainfault.AcceleratorError)
+
+
+def test_nan_is_reported_as_its_cell_ends_and_only_then(cell, capsys):
+    cell("%plainfault --check-finite")
+    cell("half = torch.nn.Linear(1, 1, bias=False).half(); half.weight.data.fill_(300); pass")
+    assert cell("y = half(torch.tensor([[300.0]]).half())") is None
+    assert cell("y = half(torch.tensor([[1.0]]).half())") is None
+    assert re.findall("^plainfault: .*", capsys.readouterr().err, re.MULTILINE) == [
+        'plainfault: error: mm overflowed float16 in "Linear"'
+    ]

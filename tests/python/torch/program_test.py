@@ -344,3 +344,20 @@ def test_training_generation_and_compiled_graphs_keep_their_bits():
     torch.testing.assert_close(*results, rtol=0, atol=0)
     assert len(graphs) == 2
     assert graphs[0] == graphs[1]
+
+
+@pytest.mark.filterwarnings("error")
+def test_what_cannot_be_checked_is_a_gap_and_no_warning(monkeypatch):
+    def cannot_read(checks):
+        raise RuntimeError("no kernel")
+
+    monkeypatch.setattr("plainfault.torch._indices.kernel.failures", cannot_read)
+    block = ProgramBlock(Settings(), lambda is_urgent: None)
+    block.open()
+    try:
+        for _ in range(2):
+            assert torch.bernoulli(torch.ones(1)).item() == 1
+        gaps = block.record().programs.reasons
+    finally:
+        block.close()
+    assert gaps == "in PyTorch, plainfault could not check bernoulli: no kernel"

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from threading import get_ident
 from typing import Any, NoReturn
 
@@ -31,9 +32,21 @@ class Watch:
         self.compiled: dict[int, Callable[[Rule], Place]] = {}
         """For each thread in a compiled graph, where in the source that graph calls an operator."""
         self.said: set[str] = set()
+        self._tell: Callable[[str], None] | None = None
+
+    @contextmanager
+    def telling(self, tell: Callable[[str], None]) -> Iterator[None]:
+        """For a program that did not ask for the checks, where a warning could be an error."""
+        self._tell = tell
+        try:
+            yield
+        finally:
+            self._tell = None
 
     def say_once(self, text: str) -> None:
-        if text not in self.said:
+        if (tell := self._tell) is not None:
+            tell(text)
+        elif text not in self.said:
             self.said.add(text)
             place = here()
             warnings.warn_explicit(f"plainfault {text}", UserWarning, place.file, place.line)
