@@ -47,6 +47,7 @@ bench:
 	  scripts/with-driver $$driver build/bench/bin/opencl_kernels || [ $$? = 77 ] || exit 1; \
 	done
 	build/venv/bin/python bench/page/million.py build/bin/plainfault
+	build/venv/bin/python bench/ranks/merge.py build/bin/plainfault
 	build/venv/bin/python bench/vendor/compile.py
 
 gpu-kit:

@@ -18,7 +18,7 @@ endfunction()
 
 with(DECODE plainfault_decode decode.cpp)
 with(DEVICES plainfault::record devices.cpp devices/listers.cpp)
-with(REPORT plainfault_page report.cpp)
+with(REPORT plainfault_page record_files.cpp report.cpp)
 with(RUN plainfault_watch run.cpp)
 with(SPIRV plainfault_spirv spirv.cpp)
 

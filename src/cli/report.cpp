@@ -5,11 +5,12 @@
 
 #include <CLI/CLI.hpp>
 #include <iostream>
-#include <set>
 
+#include "cli/record_files.hpp"
 #include "page/outputs.hpp"
 #include "page/page.hpp"
 #include "record/faults.hpp"
+#include "record/job/wording.hpp"
 
 namespace plainfault::cli {
 namespace {
@@ -21,32 +22,14 @@ struct Options {
   bool no_source = false;
   int fault_status = 0;
   bool strict = false;
+  std::optional<std::uint32_t> rank;
 };
 
-/// Containers give processes on different machines the same host name and number, so a name that
-/// an earlier file has used gets its own file's name too.
-Record load_all(const std::vector<std::string>& files) {
-  Record all;
-  std::set<std::string> taken;
-  for (const std::string& file : files) {
-    Record one = load_record(file);
-    std::set<std::string> used;
-    const auto tell_apart = [&](std::string& process) {
-      if (taken.count(process) != 0) process += " in " + file;
-      if (!process.empty()) used.insert(process);
-    };
-    for (RecordedFault& fault : one.faults) tell_apart(fault.process);
-    for (RecordedLedger& ledger : one.ledgers) tell_apart(ledger.process);
-    taken.merge(used);
-    all.merge(std::move(one), files.size() > 1 ? file : "");
-  }
-  return all;
-}
-
-void write_page(const Options& options, const Record& record) {
+void write_page(const Options& options, const Record& record,
+                const std::optional<record::Job>& job) {
   page::Sources sources;
   for (const std::string& folder : options.source_folders) sources.allow_moved(folder);
-  page::save_page(record, options.page, sources);
+  page::save_page(record, job, options.page, sources);
   std::cerr << page::what_was_written(options.page, sources);
   if (sources.quoted().empty() && !options.no_source) {
     std::cerr << ", with no source lines: --source-dir says where they are";
@@ -56,16 +39,51 @@ void write_page(const Options& options, const Record& record) {
 
 bool has_kernel_fault(const Record& record) {
   return std::any_of(record.faults.begin(), record.faults.end(), [](const RecordedFault& fault) {
-    return fault.kind == "out_of_bounds" || fault.kind == "check";
+    return (fault.kind == "out_of_bounds" || fault.kind == "check") && !record::was_handled(fault);
   });
+}
+
+bool lacks_a_rank(const record::Job& job) {
+  const auto runs = [](const record::Rank& rank) { return rank.fate == record::Fate::running; };
+  return !job.missing.empty() || std::any_of(job.ranks.begin(), job.ranks.end(), runs);
+}
+
+int report(const Options& options, bool as_page) {
+  Gathered gathered = gather(options.files, options.rank);
+  const Record& record = gathered.record;
+  std::optional<record::Job> job = record::job_of(record, gathered.from_folder);
+  if (job) {
+    job->notes = std::move(gathered.notes);
+    if (as_page && gathered.is_abridged) {
+      job->notes.push_back(
+          {"memory", {"most ranks have only their totals here: see report --rank"}});
+    }
+  } else {
+    for (const text::Row& note : gathered.notes) {
+      for (const std::string& line : note.lines) {
+        std::cerr << "plainfault: " << note.heading << ": " << line << '\n';
+      }
+    }
+  }
+  if (as_page) {
+    write_page(options, record, job);
+  } else if (!(std::cout << (job ? to_string(*job) : to_string(record)) << std::endl)) {
+    throw std::runtime_error("cannot write the report");
+  }
+  const bool has_gap = record::has_gap(record.programs) || gathered.has_unread ||
+                       (job && job->is_whole && lacks_a_rank(*job));
+  return has_kernel_fault(record) || (options.strict && has_gap) ? options.fault_status : 0;
 }
 
 constexpr const char* notes =
     R"(A record comes from `plainfault run --output FILE`, or from the library's save_record(). The text
 goes to stdout. A page quotes source lines only from --source-dir, and says which files it read.
+For the folder of `run --output-dir`, it shows the latest job, and leads with the rank that failed
+first.
 
 Examples:
   plainfault report run.json
+  plainfault report records
   plainfault report run.json --html run.html --source-dir .
 
 Exit status:
@@ -77,7 +95,10 @@ Exit status:
 Action declare_report(CLI::App& app) {
   app.footer(notes);
   const auto options = std::make_shared<Options>();
-  app.add_option("FILE", options->files, "Saved records. Several are shown as one.")->required();
+  app.add_option("FILE", options->files, "Records, or folders of them. Several are shown as one.")
+      ->required();
+  app.add_option("--rank", options->rank, "Show all of one rank of a job, and no other")
+      ->type_name("N");
   CLI::Option* html =
       app.add_option("--html", options->page, "Write one offline page instead")->type_name("PAGE");
   CLI::Option* folders = app.add_option("--source-dir", options->source_folders,
@@ -92,21 +113,15 @@ Action declare_report(CLI::App& app) {
                                              "The exit status if a kernel had a fault")
                                   ->type_name("N")
                                   ->check(CLI::Range(0, 255).description(""));
-  app.add_flag("--strict", options->strict, "Give that status, or 1, for a gap in the checks too");
+  app.add_flag("--strict", options->strict,
+               "Give that status, or 1, for a gap or a missing rank too");
   return [options, html, status] {
     if (options->strict && status->count() == 0) options->fault_status = 1;
     if (html->count() != 0) {
       page::require_not_a_record(options->page, options->files);
       page::require_replaceable(options->page);
     }
-    const Record record = load_all(options->files);
-    if (html->count() != 0) {
-      write_page(*options, record);
-    } else if (!(std::cout << to_string(record) << std::endl)) {
-      throw std::runtime_error("cannot write the report");
-    }
-    const bool has_gap = record::has_gap(record.programs);
-    return has_kernel_fault(record) || (options->strict && has_gap) ? options->fault_status : 0;
+    return report(*options, html->count() != 0);
   };
 }
 

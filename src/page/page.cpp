@@ -24,10 +24,11 @@ void append_json(std::string& text, std::string_view json) {
 
 }  // namespace
 
-void save_page(const Record& record, const std::filesystem::path& page, Sources& sources) {
+void save_page(const Record& record, const std::optional<record::Job>& job,
+               const std::filesystem::path& page, Sources& sources) {
   constexpr std::string_view mark = "@DATA@";
   std::string_view rest(reinterpret_cast<const char*>(template_bytes), sizeof template_bytes);
-  const PageData data = page_data(record, page.stem().u8string(), sources);
+  const PageData data = page_data(record, job, page.stem().u8string(), sources);
   std::string text;
   for (const std::string* json : {&data.record, &data.allocations}) {
     const std::size_t at = rest.find(mark);

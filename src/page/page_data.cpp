@@ -8,6 +8,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "record/job/wording.hpp"
 #include "record/json_codec.hpp"
 #include "text/rows.hpp"
 
@@ -43,16 +44,39 @@ Json column(const std::vector<Row>& rows, Cell cell) {
   return cells;
 }
 
+Json rows_of(std::string_view evidence) {
+  return column(text::rows_of(evidence), [](const text::Row& row) {
+    return Json{{"name", row.heading}, {"lines", row.lines}};
+  });
+}
+
+Json paragraph(std::string_view text) {
+  const std::string_view title = text::take_line(text);
+  return {{"title", title}, {"rows", rows_of(text)}};
+}
+
+Json overview(const record::Job& job) {
+  Json out = {{"summary", paragraph(record::summary_text(job))}, {"failed", job.first != nullptr}};
+  out["peaks"] = column(job.peaks, [](auto& each) { return paragraph(record::peaks_text(each)); });
+  out["notable"] = column(record::notable_ledgers(job), [&](const RecordedLedger* ledger) {
+    return ledger - job.record->ledgers.data();
+  });
+  return out;
+}
+
 class Encoder {
  public:
   explicit Encoder(Sources& sources) : sources_(sources) { text(""); }
 
-  PageData page(const Record& shown, const std::string& title) {
+  PageData page(const Record& shown, const std::optional<record::Job>& job,
+                const std::string& title) {
     const Json lists =
         column(shown.ledgers, [&](auto& each) { return allocations(each.allocations); });
     Json root = {{"title", title}, {"version", plainfault_version()}};
     root["programs"] = encode(shown.programs);
-    root["faults"] = column(shown.faults, [&](auto& each) { return fault(each); });
+    root["faults"] =
+        job ? shared_faults(*job) : column(shown.faults, [&](auto& each) { return fault(each); });
+    if (job) root["job"] = overview(*job);
     root["ledgers"] = column(shown.ledgers, [&](auto& each) { return ledger(each); });
     root["texts"] = std::move(texts_);
     root["frames"] = std::move(frames_);
@@ -63,10 +87,7 @@ class Encoder {
  private:
   /// The page shows the evidence as the text has it, and the source line apart from that.
   Json fault(RecordedFault given) {
-    Json::array_t rows;
-    for (const text::Row& row : text::rows_of(std::exchange(given.details, ""))) {
-      rows.push_back(Json{{"name", row.heading}, {"lines", row.lines}});
-    }
+    Json rows = rows_of(std::exchange(given.details, ""));
     given.check.reset();
     given.bounds.reset();
     given.evidence.reset();
@@ -75,6 +96,22 @@ class Encoder {
     out["rows"] = std::move(rows);
     out["frame"] = frame({given.function, given.file, given.line.value_or(0), "", 0});
     return out;
+  }
+
+  /// Only the first of a group is shown whole. The others mark their own ledgers' charts.
+  Json shared_faults(const record::Job& job) {
+    Json::array_t faults;
+    for (std::size_t group = 0; group < job.faults.size(); ++group) {
+      const record::SharedFault& shared = job.faults[group];
+      const std::size_t first = faults.size();
+      for (const auto& occurrence : shared.occurrences) {
+        faults.push_back(fault(*occurrence.fault));
+        faults.back()["group"] = group;
+      }
+      faults[first]["is_consequence"] = shared.role != record::Role::cause;
+      faults[first]["sharing"] = paragraph(record::sharing_text(shared))["rows"];
+    }
+    return faults;
   }
 
   Json ledger(const RecordedLedger& given) {
@@ -166,8 +203,9 @@ class Encoder {
 
 }  // namespace
 
-PageData page_data(const Record& record, const std::string& title, Sources& sources) {
-  return Encoder(sources).page(record, title);
+PageData page_data(const Record& record, const std::optional<record::Job>& job,
+                   const std::string& title, Sources& sources) {
+  return Encoder(sources).page(record, job, title);
 }
 
 }  // namespace plainfault::page

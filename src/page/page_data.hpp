@@ -5,6 +5,7 @@
 #include <string>
 
 #include "page/sources.hpp"
+#include "record/job/job.hpp"
 
 namespace plainfault::page {
 
@@ -14,6 +15,7 @@ struct PageData {
   std::string allocations;  ///< Apart, so that the rest is on screen while a million of them load.
 };
 
-PageData page_data(const Record& record, const std::string& title, Sources& sources);
+PageData page_data(const Record& record, const std::optional<record::Job>& job,
+                   const std::string& title, Sources& sources);
 
 }  // namespace plainfault::page

@@ -23,6 +23,12 @@ std::string gap_text(const Record::Gap& gap);
 /// Adds it to both `gaps` and `reasons`.
 void add_gap(Record::Programs& programs, Record::Gap gap);
 
+/// As to_string(), with `word` in place of "error".
+[[nodiscard]] std::string fault_text(const RecordedFault& fault, std::string_view word);
+
+/// How many were checked, and why the rest were not. Empty if there is nothing to say.
+[[nodiscard]] std::string programs_text(const Record::Programs& programs);
+
 /// How often it happened after its first launch, as "3 more times".
 [[nodiscard]] std::string repeats_text(const RecordedFault& fault);
 

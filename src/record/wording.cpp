@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <plainfault/record/record.hpp>
+#include <set>
 #include <utility>
 
 #include "memory/containers/largest.hpp"
@@ -7,6 +8,7 @@
 #include "memory/diagnosis/phrases.hpp"
 #include "memory/saturate.hpp"
 #include "record/faults.hpp"
+#include "record/job/wording.hpp"
 #include "text/rows.hpp"
 
 namespace plainfault {
@@ -128,9 +130,25 @@ void write_timeline(std::string& out, const RecordedLedger& ledger) {
 
 }  // namespace
 
-std::string to_string(const RecordedFault& fault) {
+std::string record::programs_text(const Record::Programs& programs) {
+  if (programs.checked == 0 && !has_gap(programs)) return {};
   std::string out;
-  format_to(out, "error: {}", {fault.message});
+  format_to(out, "kernel programs: {} checked, {} unchecked",
+            {programs.checked, programs.unchecked});
+  // The ranks of a job all give the same reasons.
+  std::set<std::string_view> said;
+  for (std::string_view rest = programs.reasons; !rest.empty();) {
+    const std::string_view reason = text::take_line(rest);
+    if (said.insert(reason).second) format_to(out, "\n{}", {reason});
+  }
+  return out;
+}
+
+std::string to_string(const RecordedFault& fault) { return record::fault_text(fault, "error"); }
+
+std::string record::fault_text(const RecordedFault& fault, std::string_view word) {
+  std::string out;
+  format_to(out, "{}: {}", {word, fault.message});
   if (!fault.details.empty()) {
     out += '\n' + text::escape_lines(fault.details);
   } else if (!fault.file.empty()) {
@@ -196,6 +214,7 @@ std::string to_string(const RecordedLedger& ledger) {
 }
 
 std::string to_string(const Record& record) {
+  if (const auto job = record::job_of(record)) return to_string(*job);
   const Record::Programs& programs = record.programs;
   const bool has_gap = record::has_gap(programs);
   std::string out = !record.faults.empty() ? ""
@@ -205,11 +224,7 @@ std::string to_string(const Record& record) {
     out += (out.empty() ? "" : "\n\n") + paragraph;
   };
   for (const RecordedFault& fault : record.faults) add(to_string(fault));
-  if (programs.checked != 0 || has_gap) {
-    add("kernel programs: " + std::to_string(programs.checked) + " checked, " +
-        std::to_string(programs.unchecked) + " unchecked");
-    if (!programs.reasons.empty()) out += '\n' + text::escape_lines(programs.reasons);
-  }
+  if (const std::string text = record::programs_text(programs); !text.empty()) add(text);
   for (const RecordedLedger& ledger : record.ledgers) add(to_string(ledger));
   return out;
 }

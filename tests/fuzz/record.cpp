@@ -28,7 +28,7 @@ std::string saved(const Record& record) {
 std::size_t angle_brackets_in_page(const Record& record) {
   const ScratchFile file;
   page::Sources none;
-  page::save_page(record, file.path(), none);
+  page::save_page(record, record::job_of(record, true), file.path(), none);
   const std::string page = file.contents();
   std::size_t count = 0;
   for (std::size_t at = 0; (at = page.find('<', at)) != std::string::npos; ++at) ++count;

@@ -7,7 +7,7 @@ set_tests_properties(
 set(long
   bounds.generated bounds.language bounds.libraries bounds.programs bounds.reports
   docs.CommandsPrintWhatIsShown drivers.pocl.compilers package.deb package.installed
-  package.pip.Bare page.browser run.real_programs)
+  package.pip.Bare page.browser ranks.torchrun run.real_programs)
 foreach(driver rusticl intel)
   foreach(suite conformance generated language programs reports)
     list(APPEND long drivers.${driver}.${suite})

@@ -70,6 +70,23 @@ class Browser(PageTest):
         self.assertEqual(self.texts("#fault-2 dd")[-1], "first at 4.500 s, 2 times")
         self.assertEqual(self.texts("#fault-2 .marked *"), ["9", "auto top = allocate(k);"])
 
+    def test_a_job_leads_with_its_first_failure_and_opens_on_that_ranks_memory(self):
+        self.report(SAMPLE.parents[2] / "ranks/sample", "--html", "page.html")
+        self.tab.goto(self.page.as_uri())
+        cause = "index 100 at position (1, 1) is out of bounds for dimension 0 with size 100"
+        self.assertEqual(
+            self.texts("h2")[:3], [f"rank 3 of 4 failed first: {cause}", "2 faults", "Peaks"]
+        )
+        self.assertEqual(self.texts("#job dd")[1], "ranks 0-2 lost a peer")
+        self.assertEqual(self.texts(".fault[open] h3"), [cause])
+        self.assertEqual(self.texts(".consequence .chip"), ["3 processes", "consequence"])
+        self.assertEqual(self.texts("#peaks dd")[0], "8.3 MiB on rank 1, 39.39 times the median")
+        self.assertEqual(
+            [(row[0][-7:-1], row[-1]) for row in self.rows("#ledgers")[:2]],
+            [("rank 3", "1"), ("rank 1", "1")],
+        )
+        self.assertIn("rank 3", self.texts("#ledgers .chosen")[0])
+
     def test_a_kernels_recorded_line_wins_over_a_file_that_has_changed(self):
         details = "  at       k, k.cl:2\n  source   out[i] = 0;\n  failed   once"
         for line, shown in (

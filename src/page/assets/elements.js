@@ -57,6 +57,15 @@ function choice(options, choose) {
 
 const heading = (title, ...rest) => html("div.heading", html("h2", title), rest);
 
+/** Rows of evidence, each with a `name` and its `lines`. */
+function rowsView(rows) {
+  const linesView = (lines) => lines.map((line) => html("div", line));
+  return html(
+    "dl",
+    rows.map(({ name, lines }) => [html("dt", name), html("dd", linesView(lines))]),
+  );
+}
+
 /** Draws `step` items into `parent`, and gives a button that draws the next ones. */
 function inSteps(parent, items, step, draw) {
   let drawn = 0;

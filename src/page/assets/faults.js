@@ -37,28 +37,21 @@ function faultCard({number, faults}) {
   const [fault] = faults;
   const rows = evidenceOf(fault);
   const seen = faults.map(occurrence).filter(Boolean);
-  if (seen.length > 0) rows.push({name: 'seen', lines: seen});
+  rows.push(...fault.sharing ?? []);
+  if (seen.length > 0) rows.push({name: fault.sharing ? 'process' : 'seen', lines: seen});
   const processes = new Set(faults.map(({process}) => process)).size;
-  const list = rows.map(
-      ({name, lines}) =>
-          [html('dt', name),
-           html(
-               'dd',
-               lines.map((line) => html('div', line)),
-               ),
-  ]);
   const card = html(
-      'details.fault',
+      fault.is_consequence ? 'details.fault.consequence' : 'details.fault',
       html(
           'summary',
           html('span.badge', `${number}`),
           html('h3', fault.message),
           processes > 1 && html('span.chip', `${processes} processes`),
-          html('span.chip', fault.verdict || fault.kind),
+          html('span.chip', fault.is_consequence ? 'consequence' : fault.verdict || fault.kind),
           ),
-      html('div.split', html('dl', list), faultSource(fault)),
+      html('div.split', rowsView(rows), faultSource(fault)),
   );
-  return Object.assign(card, {id: `fault-${number}`, open: number <= openFaults});
+  return Object.assign(card, {id: `fault-${number}`, open: number <= openFaults && !fault.is_consequence});
 }
 
 function showFault(number) {
@@ -84,7 +77,7 @@ function drawFaults() {
           html(
               'details.card',
               html('summary', 'What was not checked, and why'),
-              reasons.split('\n').map((line) => html('p.note', line)),
+              [...new Set(reasons.split('\n'))].map((line) => html('p.note', line)),
               ),
   );
 }

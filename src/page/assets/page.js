@@ -5,6 +5,7 @@ let shownLedger;
 
 function drawContents() {
   const names = {
+    job: "Job",
     faults: "Faults",
     memory: "Memory",
     holders: "Holders",
@@ -32,6 +33,7 @@ function drawLedgers(inOrder) {
   const highest = greatest(ledgers, ({ totals }) => totals.peak.bytes);
   const row = (ledger) => {
     const { peak, live, allocations } = ledger.totals;
+    const faults = ledger.faults.length + (faultsOffLedgers.get(ledger.process) ?? 0);
     const peakCell = html("td.figure", bytesText(peak.bytes));
     peakCell.style.setProperty("--share", percentOf(peak.bytes, highest));
     ledger.row = html(
@@ -41,10 +43,7 @@ function drawLedgers(inOrder) {
       peakCell,
       html("td.figure", bytesText(live.bytes)),
       html("td.figure", numberText(allocations)),
-      html(
-        ledger.faults.length > 0 ? "td.figure.bad" : "td.figure.quiet",
-        `${ledger.faults.length}`,
-      ),
+      html(faults > 0 ? "td.figure.bad" : "td.figure.quiet", `${faults}`),
     );
     ledger.row.classList.toggle("chosen", ledger === shownLedger);
     return Object.assign(ledger.row, { onclick: () => showLedger(ledger) });
@@ -80,10 +79,14 @@ byId("theme").onclick = () => {
 
 document.title = `${visible(record.title)} · plainfault`;
 fill(byId("title"), record.title);
+if (record.job) drawJob(record.job);
 drawFaults();
 drawFooter();
+const notability = (ledger) => ledger.notability ?? 0;
+record.job?.notable.forEach((index, place, all) => (ledgers[index].notability = all.length - place));
 const troubledFirst = ledgers.toSorted(
   (a, b) =>
+    notability(b) - notability(a) ||
     Math.sign(b.faults.length) - Math.sign(a.faults.length) ||
     b.totals.peak.bytes - a.totals.peak.bytes,
 );

@@ -40,11 +40,11 @@ function limitOf(ledger) {
   return total ? {name: 'device', bytes: total} : null;
 }
 
-// A fault that reads the same in many processes, as in each rank of a job, is shown once.
+// A fault that reads the same in many processes is shown once. A job's come grouped.
 const faultGroups = (() => {
   const groups = new Map();
   for (const fault of record.faults) {
-    const key = JSON.stringify([fault.kind, fault.message, fault.rows, fault.frame]);
+    const key = fault.group ?? JSON.stringify([fault.kind, fault.message, fault.rows, fault.frame]);
     if (!groups.has(key)) groups.set(key, {number: groups.size + 1, faults: []});
     groups.get(key).faults.push(fault);
     fault.number = groups.get(key).number;
@@ -54,3 +54,9 @@ const faultGroups = (() => {
 
 for (const ledger of ledgers) ledger.faults = [];
 for (const fault of record.faults) ledgers[fault.ledger]?.faults.push(fault);
+
+/** For each process, how many of its faults are not about memory. */
+const faultsOffLedgers = new Map();
+for (const {process, ledger} of record.faults) {
+  if (ledger === undefined) faultsOffLedgers.set(process, (faultsOffLedgers.get(process) ?? 0) + 1);
+}

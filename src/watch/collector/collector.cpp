@@ -2,11 +2,13 @@
 
 #include <fmt/format.h>
 #include <poll.h>
+#include <plainfault/core/format.hpp>
 
 #include <thread>
 
 #include "page/outputs.hpp"
 #include "page/page.hpp"
+#include "record/job/wording.hpp"
 #include "record/json_file.hpp"
 #include "watch/collector/host_name.hpp"
 #include "watch/collector/processes.hpp"
@@ -91,9 +93,10 @@ class Collector {
     save(options.output, [&] { save_record(record, options.output); });
     save(options.page, [&] {
       page::Sources sources = options.quotes_source ? page::Sources::anywhere() : page::Sources();
-      page::save_page(record, options.page, sources);
+      page::save_page(record, record::job_of(record), options.page, sources);
       if (!sources.quoted().empty()) text += page::what_was_written(options.page, sources) + '\n';
     });
+    if (!options.quiet) text += job_summary(record);
     // Last, since nobody may be reading.
     Console::print(text);
     return failed;
@@ -108,6 +111,21 @@ class Collector {
     if (ending.running != 0)
       run_.accesses.add_gap("processes that outlive the program are not checked");
     for (const std::string& gap : run_.options.gaps) run_.accesses.add_gap(gap);
+  }
+
+  /// One machine's ranks can say nothing of which failed first, unless they are all there are.
+  [[nodiscard]] std::string job_summary(const Record& record) const {
+    const std::string& folder = run_.options.output_folder;
+    const std::optional<record::Job> job = record::job_of(record);
+    std::string text;
+    if (job && job->missing.empty() && job->first != nullptr) {
+      text = "plainfault: " + record::summary_text(*job) + '\n';
+    }
+    if (!folder.empty() && record.runs[0].program.rank.value_or(0) == 0) {
+      format_to(text, "plainfault: for the whole job, give \"{}\" to `plainfault report`\n",
+                {folder});
+    }
+    return text;
   }
 
   Record gather() {

@@ -30,8 +30,8 @@ auto place_of(const RecordedProcess& process) {
                   process.restarts);
 }
 
-void set_ending(RecordedProcess& process, std::optional<int> status) {
-  process.ended = wall_clock();
+void set_ending(RecordedProcess& process, std::optional<int> status, double time) {
+  process.ended = time;
   if (status && WIFSIGNALED(*status)) process.signal = WTERMSIG(*status);
   if (status && WIFEXITED(*status)) process.exit_status = WEXITSTATUS(*status);
 }
@@ -79,9 +79,10 @@ std::size_t Ranks::introduce(pid_t pid, const std::string& name, const journal::
 
 bool Ranks::note_endings() {
   const std::size_t before = running_.size();
+  const double now = wall_clock();
   for (auto each = running_.begin(); each != running_.end();) {
     const auto end = each->second->end();
-    if (end) set_ending(run_.ranks[each->first], end->status);
+    if (end) set_ending(run_.ranks[each->first], end->status, now);
     each = end ? running_.erase(each) : std::next(each);
   }
   return running_.size() != before;
@@ -93,7 +94,7 @@ void Ranks::add_sources(std::vector<pollfd>& sources) const {
 
 void Ranks::program_ended(std::optional<int> status, std::optional<double> stopped) {
   note_endings();
-  set_ending(run_.program, status.value_or(W_EXITCODE(0, SIGKILL)));
+  set_ending(run_.program, status.value_or(W_EXITCODE(0, SIGKILL)), wall_clock());
   run_.program.stopped = status ? stopped : run_.program.ended;
   if (!stopped) return;
   // A launcher passes the signal on to the ranks that still run.

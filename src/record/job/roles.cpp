@@ -1,0 +1,43 @@
+// PyTorch raises most of these as a plain RuntimeError, so only its text tells them apart.
+#include "record/job/roles.hpp"
+
+#include <algorithm>
+
+namespace plainfault::record {
+namespace {
+
+bool has_any(std::string text, std::initializer_list<std::string_view> phrases) {
+  for (char& letter : text) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return std::any_of(phrases.begin(), phrases.end(),
+                     [&](std::string_view each) { return text.find(each) != std::string::npos; });
+}
+
+}  // namespace
+
+Role role_of(const RecordedFault& fault) {
+  if (fault.kind != "exception" && fault.kind != "argument") return Role::cause;
+  const std::string type = fault.message.substr(0, fault.message.find(':'));
+  if (has_any(type, {"childfailederror", "signalexception", "keyboardinterrupt"}))
+    return Role::stop;
+  // A download can time out or lose its connection too, and that is a rank's own failure.
+  const bool is_between_ranks =
+      has_any(type, {"torch.distributed."}) ||
+      (type == "RuntimeError" &&
+       has_any(fault.message, {"gloo", "nccl", "c10d", "tcpstore", "monitoredbarrier"}));
+  if (!is_between_ranks) return Role::cause;
+  const std::string text = fault.message + '\n' + fault.details;
+  if (has_any(text, {"closed by peer", "reset by peer", "closed by remote", "socket closed",
+                     "broken pipe", "connection refused", "connection was likely closed",
+                     "ncclremoteerror", "remote process exit", "communicator was aborted",
+                     "rendezvousclosederror", "rendezvousconnectionerror"})) {
+    return Role::lost_peer;
+  }
+  const bool timed_out = has_any(
+      text, {"timed out", "wait timeout", "socket timeout", "barrier timeout", "operation timeout",
+             "timeout waiting", "rendezvoustimeouterror", "failed to pass monitoredbarrier"});
+  return timed_out ? Role::timeout : Role::cause;
+}
+
+}  // namespace plainfault::record
