@@ -45,10 +45,10 @@ target_compile_definitions(plainfault_python_convert PRIVATE NB_DOMAIN=plainfaul
 target_include_directories(plainfault_python_convert PUBLIC "${PROJECT_SOURCE_DIR}/src")
 plainfault_warnings(plainfault_python_convert)
 
-set(torch_parts allocators device errors frames imports module sites watch)
+set(torch_parts allocators device errors frames module sites watch)
 list(TRANSFORM torch_parts REPLACE ".+" "bindings/torch/\\0.cpp")
 python_module(_core bindings/core.cpp bindings/faults.cpp bindings/ledger.cpp bindings/shapes.cpp
-              ${torch_parts})
+              ${torch_parts} "${CMAKE_CURRENT_SOURCE_DIR}/../src/record/rebind.cpp")
 target_link_libraries(plainfault_python_core PRIVATE ${CMAKE_DL_LIBS})
 target_link_libraries(plainfault_python_convert PUBLIC plainfault::plainfault nanobind-static)
 if(TARGET plainfault::record)

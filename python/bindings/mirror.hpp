@@ -77,6 +77,9 @@ PF_MIRROR(RecordedFault, "RecordedFault");
 PF_MIRROR(RecordedLedger, "RecordedLedger");
 PF_MIRROR(RecordedProcess, "RecordedProcess");
 PF_MIRROR(RecordedRun, "RecordedRun");
+PF_MIRROR(Stoppage, "Stoppage");
+PF_MIRROR(Stoppage::Argument, "Stoppage.Argument");
+PF_MIRROR(Stoppage::Work, "Stoppage.Work");
 
 #undef PF_MIRROR
 

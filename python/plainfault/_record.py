@@ -10,6 +10,7 @@ from ._evidence import Frame, MemoryEvidence
 from ._faults import DeviceFailure, Fault, FaultReport
 from ._memory import DeviceProfile
 from ._snapshot import MemorySnapshot
+from ._stoppage import Stoppage
 
 
 class FileError(OSError):
@@ -128,6 +129,7 @@ class RecordedFault:
     fatal: bool | None = None
     """Whether it ended its process."""
     not_finite: NotFinite | None = None
+    stoppage: Stoppage | None = None
 
     def __str__(self) -> str:
         _require_records()

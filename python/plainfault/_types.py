@@ -29,6 +29,7 @@ from ._record import (
     save_record,
 )
 from ._snapshot import MemorySnapshot, MemoryTotals
+from ._stoppage import Stoppage
 from ._tensor import Operand, TensorView
 
 __all__ = [
@@ -65,6 +66,7 @@ __all__ = [
     "RecordedLedger",
     "RecordedProcess",
     "RecordedRun",
+    "Stoppage",
     "TensorView",
     "Verdict",
     "load_profile",

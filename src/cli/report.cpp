@@ -39,6 +39,7 @@ void write_page(const Options& options, const Record& record,
 
 bool has_kernel_fault(const Record& record) {
   return std::any_of(record.faults.begin(), record.faults.end(), [](const RecordedFault& fault) {
+    if (fault.stoppage) return fault.stoppage->cause == "kernel";
     return (fault.kind == "out_of_bounds" || fault.kind == "check") && !record::was_handled(fault);
   });
 }

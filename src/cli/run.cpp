@@ -7,6 +7,7 @@
 
 #include <CLI/CLI.hpp>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 #include "page/outputs.hpp"
@@ -38,6 +39,24 @@ std::uint64_t allocation_number(const std::string& text) {
   const char* end = text.data() + text.size();
   if (std::from_chars(text.data(), end, number).ptr == end && number != 0) return number;
   refuse("--fail-allocation counts from 1, and \"{}\" is not such a number", text);
+}
+
+std::uint32_t marker_spacing(const std::string& text) {
+  constexpr std::uint32_t most = 4096;
+  std::uint32_t number = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
+  if (stop == end && error == std::errc() && number <= most) return number;
+  refuse("--mark-every needs a number from 0 to 4096, and \"{}\" is not one", text);
+}
+
+std::uint64_t hang_milliseconds(const std::string& text) {
+  double seconds = 0;
+  const char* end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, seconds);
+  if (stop == end && error == std::errc() && seconds >= 0 && seconds < 1e12)
+    return static_cast<std::uint64_t>(std::ceil(seconds * 1000));
+  refuse("--hang-after needs seconds, or 0 for never, and \"{}\" is not a number of them", text);
 }
 
 /// A mistyped path should not cost a long run. A full disk is no reason to refuse one.
@@ -74,8 +93,9 @@ int run(RunOptions options) {
 
 constexpr const char* notes =
     R"(The program runs as it is, with its children, and needs no rebuild. On stderr, each failed
-allocation is explained, and so is each out-of-bounds access in an OpenCL kernel; a summary of
-the memory follows. CUDA, HIP and Metal programs are not seen.
+allocation is explained, and so is each out-of-bounds access in an OpenCL kernel, the launch that
+loses a CUDA context, and a wait that does not end. A summary of the memory follows.
+HIP and Metal programs are not seen. Watching CUDA has not yet been run on a GPU.
 
 Examples:
   plainfault run -- ./app --steps 10
@@ -116,6 +136,14 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
       [=](const std::string& text) { options->profile = load_profile(text); });
   add("--fail-allocation", "N", "Make each process's Nth allocation fail",
       [=](const std::string& text) { options->fail_allocation = allocation_number(text); });
+  add("--hang-after", "SECONDS", "Say what a longer wait is for: 60 by default, 0 for never",
+      [=](const std::string& text) { options->following.hang_after = hang_milliseconds(text); });
+  add("--mark-every", "N",
+      "Learn how far a CUDA stream has got after every N launches: 1 by default.\n"
+      "More costs less, and lists up to N suspects. 0 follows no launch, on any API.",
+      [=](const std::string& text) { options->following.mark_every = marker_spacing(text); });
+  app.add_flag_callback(
+      "--no-cuda", [=] { options->following.cuda = false; }, "Leave CUDA alone");
   const auto flag = [&](const char* name, const char* help, bool journal::Checking::*field,
                         bool value) {
     app.add_flag_callback(

@@ -77,14 +77,35 @@ void fields(Field&& field, NotFinite& value) {
 }
 
 template <class Field>
+void fields(Field&& field, Stoppage::Argument& value) {
+  PF_FIELD(number), PF_FIELD(type), PF_FIELD(byte), PF_FIELD(value), PF_FIELD(state);
+  PF_FIELD(label), PF_FIELD(offset), PF_FIELD(bytes), PF_FIELD(allocated_from);
+  PF_FIELD(freed_from);
+}
+
+template <class Field>
+void fields(Field&& field, Stoppage::Work& value) {
+  PF_FIELD(kind), PF_FIELD(name), PF_FIELD(signature), PF_FIELD(number), PF_FIELD(queue);
+  PF_FIELD(labels), PF_FIELD(global_size), PF_FIELD(local_size), PF_FIELD(shared_bytes);
+  PF_FIELD(arguments), PF_FIELD(stack), PF_FIELD(in_graph), PF_FIELD(replayed_from);
+}
+
+template <class Field>
+void fields(Field&& field, Stoppage& value) {
+  PF_FIELD(cause), PF_FIELD(api), PF_FIELD(what), PF_FIELD(call), PF_FIELD(error), PF_FIELD(code);
+  PF_FIELD(called_from), PF_FIELD(seconds), PF_FIELD(ended_after), PF_FIELD(work);
+  PF_FIELD(has_unlisted);
+}
+
+template <class Field>
 void fields(Field&& field, RecordedFault& value) {
   PF_FIELD(kind), PF_FIELD(message), PF_FIELD(details), PF_FIELD(count), PF_FIELD(process);
   PF_FIELD(launch), PF_FIELD(kernel), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
   PF_FIELD(access), PF_FIELD(buffer), PF_FIELD(verdict), PF_FIELD(bytes), PF_FIELD(ledger);
   PF_FIELD(seconds), PF_FIELD(check), PF_FIELD(bounds), PF_FIELD(source), PF_FIELD(evidence);
   PF_FIELD(device), PF_FIELD(dropped), PF_FIELD(dropped_is_exact), PF_FIELD(skipped);
-  PF_FIELD(elements), PF_FIELD(not_finite), PF_FIELD(count_is_exact), PF_FIELD(time),
-      PF_FIELD(fatal);
+  PF_FIELD(elements), PF_FIELD(not_finite), PF_FIELD(stoppage), PF_FIELD(count_is_exact),
+      PF_FIELD(time), PF_FIELD(fatal);
 }
 
 template <class Field>

@@ -15,7 +15,9 @@ plainfault_part(watch LIBRARIES plainfault_page fmt::fmt nlohmann_json::nlohmann
           collector/replay.cpp collector/summary.cpp collector/suppressions.cpp
           launcher/apis.cpp launcher/child.cpp launcher/collector_process.cpp
           launcher/environment.cpp launcher/job.cpp launcher/launch.cpp launcher/opencl_loader.cpp
-          launcher/python.cpp)
+          launcher/cuda_front.cpp launcher/libraries.cpp launcher/python.cpp
+          collector/address_book.cpp collector/cuda_start.cpp collector/signature.cpp collector/stoppage.cpp
+          collector/stoppage_wording.cpp collector/stoppages.cpp)
 file(RELATIVE_PATH installed "${CMAKE_INSTALL_FULL_BINDIR}" "${CMAKE_INSTALL_FULL_LIBDIR}/plainfault")
 target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS=\"${installed}\""
   PLAINFAULT_WITH_OPENCL=$<TARGET_EXISTS:plainfault::opencl>

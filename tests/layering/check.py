@@ -15,7 +15,7 @@ APIS = ["opencl", "vulkan", "cuda"]
 IN_PROCESS = [*VENDORED, "record", "watch/journal", "instrument", "instrument/prover"]
 SHARED_BY_APIS = [
     "watch/layer",
-    *(f"watch/layer/{each}" for each in ("checks", "memory", "stacks")),
+    *(f"watch/layer/{each}" for each in ("checks", "memory", "stacks", "work")),
 ]
 OUTSIDE_PROCESS = [*VENDORED, "record", "page", "watch/journal"]
 
@@ -72,7 +72,7 @@ PRIVATE_OUTSIDE = {
     "page": r"nlohmann/.*",
     "tokens": r"gelf\.h",
     "watch": POSIX,
-    "watch/collector": r"fmt/.*",
+    "watch/collector": r"fmt/.*|cxxabi\.h",
     "watch/launcher": r"(fmt|nlohmann)/.*",
     "watch/layer/opencl": r"CL/.*",
     "watch/layer/vulkan": r"vulkan/.*",

@@ -57,6 +57,53 @@ struct NotFinite {
   std::vector<Input> inputs;
 };
 
+/// A device that was lost, or a wait that went on too long, and the work that was unfinished then.
+struct Stoppage {
+  /// A kernel's argument, or an address inside one that is a struct.
+  struct Argument {
+    std::uint32_t number = 0;  ///< From 1.
+    std::string type;
+    std::optional<std::uint64_t> byte;  ///< Where in a struct.
+    std::string value;
+    /// What it pointed to at the launch: "live", "freed", "cached" (by a pool, and in no block),
+    /// "null", "zero" (which may be no pointer) or "unknown". Empty if it is no pointer.
+    std::string state;
+    std::string label;
+    std::uint64_t offset = 0;  ///< Into that allocation,
+    std::uint64_t bytes = 0;   ///< and its size.
+    std::optional<Frame> allocated_from;
+    std::optional<Frame> freed_from;
+  };
+
+  struct Work {
+    std::string kind;  ///< "launch", "submission" or "call".
+    std::string name;
+    std::string signature;     ///< A C++ kernel's whole name.
+    std::uint64_t number = 0;  ///< Among its process's launches, or submissions.
+    std::string queue;
+    std::vector<std::string> labels;
+    std::vector<std::uint64_t> global_size;  ///< On CUDA, the grid,
+    std::vector<std::uint64_t> local_size;   ///< and the block.
+    std::uint64_t shared_bytes = 0;
+    std::vector<Argument> arguments;
+    std::vector<Frame> stack;
+    bool in_graph = false;  ///< Then `number` is the graph's, and `stack` is that of the capture.
+    std::optional<Frame> replayed_from;
+  };
+
+  std::string cause;  ///< "kernel" if the driver blames one, "device" or "wait".
+  std::string api;
+  std::string what;  ///< Such as "an illegal address".
+  std::string call;  ///< That waited, or that gave `error`.
+  std::string error;
+  std::int64_t code = 0;
+  std::optional<Frame> called_from;
+  double seconds = 0;                 ///< How long it had waited,
+  std::optional<double> ended_after;  ///< and how long it did in all, if it ended.
+  std::vector<Work> work;             ///< If there are several, any may be the cause.
+  bool has_unlisted = false;          ///< Whether work that is not listed may be too.
+};
+
 /// A failure of any kind. What does not apply is empty.
 struct RecordedFault {
   std::string kind;     ///< Such as "check", "out_of_bounds", "device" or "allocation".
@@ -89,6 +136,7 @@ struct RecordedFault {
   std::optional<bool> skipped;
   std::optional<BadElements> elements;
   std::optional<NotFinite> not_finite;
+  std::optional<Stoppage> stoppage;
   std::optional<bool> count_is_exact;  ///< For a kernel's fault. False if it happened more often.
 
   std::optional<double> time;  ///< Of the first, in seconds since the epoch by its machine's clock.

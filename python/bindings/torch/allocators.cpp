@@ -4,7 +4,7 @@
 #include <atomic>
 #include <stdexcept>
 
-#include "imports.hpp"
+#include "record/torch_reports.hpp"
 
 #if __has_include(<pthread.h>)
 #include <pthread.h>
@@ -12,6 +12,9 @@
 
 namespace plainfault::python {
 namespace {
+
+using record::rebind;
+using record::TorchDevice;
 
 struct Open {
   SpinLock mutex;
@@ -110,35 +113,28 @@ void free_cpu(void* address) {
   next_free_cpu(address);
 }
 
-// ---- CUDA's caching allocator, and ROCm's, which report to the profiler even when it is off.
+// ---- CUDA's caching allocator, and ROCm's.
 
-/// The layout of c10::Device.
-struct DeviceId {
-  std::int8_t type;
-  std::int8_t index;
-};
+record::TorchReports next_reports;
 
-void (*next_report_use)(void*, std::int64_t, std::size_t, std::size_t, DeviceId) = nullptr;
-void (*next_report_failure)(std::int64_t, std::size_t, std::size_t, DeviceId) = nullptr;
-
-std::string name_of(DeviceId device) { return "cuda:" + std::to_string(device.index); }
+std::string name_of(TorchDevice device) { return "cuda:" + std::to_string(device.index); }
 
 void report_use(void* address, std::int64_t change, std::size_t allocated, std::size_t reserved,
-                DeviceId device) {
+                TorchDevice device) {
   if (change < 0 && any_open.load(std::memory_order_relaxed)) note_free(name_of(device), address);
   if (change > 0 && watching()) {
     const auto lock = lock_watches();
     note_allocation(name_of(device), address, static_cast<std::uint64_t>(change));
   }
-  next_report_use(address, change, allocated, reserved, device);
+  next_reports.use(address, change, allocated, reserved, device);
 }
 
 void report_failure(std::int64_t bytes, std::size_t allocated, std::size_t reserved,
-                    DeviceId device) {
+                    TorchDevice device) {
   if (watching()) {
     note_failure({name_of(device), static_cast<std::uint64_t>(bytes), false, allocated, reserved});
   }
-  next_report_failure(bytes, allocated, reserved, device);
+  next_reports.failure(bytes, allocated, reserved, device);
 }
 
 }  // namespace
@@ -189,10 +185,7 @@ std::vector<std::string> hook_allocators() {
     kinds.emplace_back("cpu");
   }
   for (const char* library : {"libc10_cuda.so", "libc10_hip.so"}) {
-    if (rebind(library, "_ZN3c1027reportOutOfMemoryToProfilerElmmNS_6DeviceE", report_failure,
-               next_report_failure) &&
-        rebind(library, "_ZN3c1027reportMemoryUsageToProfilerEPvlmmNS_6DeviceE", report_use,
-               next_report_use)) {
+    if (rebind(library, {report_use, report_failure}, next_reports)) {
       kinds.emplace_back("cuda");
     }
   }

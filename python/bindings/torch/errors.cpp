@@ -7,8 +7,8 @@
 #include <cstring>
 
 #include "allocators.hpp"
-#include "imports.hpp"
 #include "memory/containers/hash.hpp"
+#include "record/rebind.hpp"
 
 namespace plainfault::python {
 namespace {
@@ -95,8 +95,8 @@ void set_object(PyObject* type, PyObject* value) {
 bool hook_errors(PyObject* on_error, PyObject* out_of_memory) {
   callback = on_error;
   refusal_type = out_of_memory;
-  rebind("libtorch_python.so", "PyErr_SetObject", set_object, next_set_object);
-  return rebind("libtorch_python.so", "PyErr_SetString", set_string, next_set_string);
+  record::rebind("libtorch_python.so", "PyErr_SetObject", set_object, next_set_object);
+  return record::rebind("libtorch_python.so", "PyErr_SetString", set_string, next_set_string);
 }
 
 bool error_reached_frame(PyObject* error) {

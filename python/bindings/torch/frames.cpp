@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "memory/containers/hash.hpp"
+#include "text/utf8.hpp"
 
 namespace plainfault::python {
 
@@ -63,12 +64,7 @@ PyObject* locals_of(PyObject* frame) {
 std::string utf8_text(PyObject* text) {
   std::string result;
   for (Py_ssize_t index = 0; index < PyUnicode_GET_LENGTH(text); ++index) {
-    const Py_UCS4 letter = PyUnicode_READ_CHAR(text, index);
-    const int extra = (letter > 0x7F) + (letter > 0x7FF) + (letter > 0xFFFF);
-    result += static_cast<char>((extra != 0 ? 0xFF80U >> extra : 0U) | letter >> (6 * extra));
-    for (int rest = extra - 1; rest >= 0; --rest) {
-      result += static_cast<char>(0x80U | (letter >> (6 * rest) & 0x3FU));
-    }
+    plainfault::text::append_utf8(result, PyUnicode_READ_CHAR(text, index));
   }
   return result;
 }

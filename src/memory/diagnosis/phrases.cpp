@@ -56,8 +56,7 @@ void write_place(const Sink& out, SourceLocation where, std::string_view scope,
   }
 }
 
-/// Without its templates' arguments, which can run to thousands of letters.
-static FixedText<255> short_name(std::string_view function) {
+FixedText<255> short_name(std::string_view function) {
   FixedText<255> name;
   int depth = 0;
   for (std::size_t at = 0; at < function.size(); ++at) {

@@ -26,6 +26,9 @@ void write_subject(const Sink& out, const Request& request);
 void write_place(const Sink& out, SourceLocation where, std::string_view scope = {},
                  std::string_view caller = {});
 
+/// Without its templates' arguments, which can run to thousands of letters.
+FixedText<255> short_name(std::string_view function);
+
 /// As frame_text(), with no heap.
 void write_frame(const Sink& out, const Frame& frame);
 

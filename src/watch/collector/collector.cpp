@@ -39,7 +39,7 @@ class Collector {
       // First, since a rank's status may be gone once its launcher has seen it.
       changed_ |= run_.ranks.note_endings();
       changed_ |= processes_.read();
-      if (run_.accesses.found_fault()) failed = true;
+      if (run_.found_fault()) failed = true;
     }
     LastNews last;
     std::optional<int> status;
@@ -58,12 +58,13 @@ class Collector {
     std::string text;
     if (!options.quiet) {
       text = memory_summary(options, record, run_.code, ending) +
-             run_.events_left.summary(run_.code) + run_.console.summary();
+             run_.events_left.summary(run_.code) + run_.console.summary() +
+             run_.cuda_start.summary();
     }
     // With no process, the summary has said all that there is to say.
     if (options.quiet ? run_.accesses.has_gap() : ending.processes != 0)
       text += run_.accesses.summary();
-    const bool failed = run_.accesses.found_fault() || (options.strict && run_.accesses.has_gap());
+    const bool failed = run_.found_fault() || (options.strict && run_.accesses.has_gap());
     if (failed && options.is_rank) {
       text +=
           "plainfault: this rank keeps its exit status, so that the job goes on; see "
@@ -104,13 +105,13 @@ class Collector {
 
  private:
   void add_gaps(const Ending& ending) {
+    for (const std::string& gap : run_.options.gaps) run_.accesses.add_gap(gap);
     if (!run_.options.checking.enabled) return;
     if (ending.processes == 0 && ending.inner_runs == 0) {
       run_.accesses.add_gap("nothing was checked, since no call was seen");
     }
     if (ending.running != 0)
       run_.accesses.add_gap("processes that outlive the program are not checked");
-    for (const std::string& gap : run_.options.gaps) run_.accesses.add_gap(gap);
   }
 
   /// One machine's ranks can say nothing of which failed first, unless they are all there are.

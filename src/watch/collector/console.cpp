@@ -66,9 +66,10 @@ std::string Console::summary() const {
   return text + '\n';
 }
 
-void Console::print_error(std::string_view message, std::string_view process) {
-  std::string text = "plainfault: error: ";
-  text += message;
+void Console::print_error(std::string_view message, std::string_view process,
+                          std::string_view severity) {
+  std::string text = "plainfault: ";
+  text.append(severity).append(message);
   if (!process.empty()) {
     text::start_line(text, "process");
     write_escaped(text, process);

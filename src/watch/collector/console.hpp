@@ -22,7 +22,8 @@ class Console {
   /// The summary's lines about them, or nothing.
   [[nodiscard]] std::string summary() const;
 
-  static void print_error(std::string_view message, std::string_view process);
+  static void print_error(std::string_view message, std::string_view process,
+                          std::string_view severity = "error: ");
 
   /// In one write, so that the program's own output does not land inside it.
   static void print(std::string_view text);

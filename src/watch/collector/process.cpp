@@ -1,5 +1,6 @@
 #include "watch/collector/process.hpp"
 
+#include <fmt/format.h>
 #include <sys/shm.h>
 #include <plainfault/core/format.hpp>
 
@@ -89,7 +90,7 @@ void Process::lose(const char* reason) {
 }
 
 void Process::take(double seconds, Event& event) {
-  ++events_;
+  book_.note(event, ++events_);
   bool at_once = !nameable_;
   const bool for_ledger = std::visit(
       Overloaded{[&](Started& started) { return introduce(seconds, started), false; },
@@ -103,6 +104,10 @@ void Process::take(double seconds, Event& event) {
                    return run_.events_left.take(left, addresses_.places(left.stack)), false;
                  },
                  [&](BadAccess& access) { return add_access(seconds, access), false; },
+                 [&](Unfinished& work) { return stoppages_.take(std::move(work)), false; },
+                 [&](Stopped& stopped) { return add_stoppage(seconds, stopped), false; },
+                 [&](WaitEnded& ended) { return end_wait(seconds, ended), false; },
+                 [&](CudaReached& reached) { return run_.cuda_start.take(reached), false; },
                  [&](RecordPiece& piece) { return add_piece(piece), false; },
                  [&](Named& named) { return !backlog_.name(named); },
                  [&](Failed& failed) {
@@ -175,6 +180,30 @@ void Process::add_access(double seconds, const BadAccess& access) {
   }
 }
 
+void Process::add_stoppage(double seconds, const Stopped& stopped) {
+  // A failed allocation that the program ignored is often the cause, so that is printed first.
+  if (stopped.cause != Stopped::Cause::wait)
+    backlog_.expire(std::numeric_limits<double>::infinity());
+  play_backlog(0);
+  run_.kernel_lost_context |= stopped.cause == Stopped::Cause::kernel;
+  const RecordedFault* fault =
+      stoppages_.take(stopped, {run_.code, addresses_, book_}, run_.start_time + seconds);
+  if (fault == nullptr) return;
+  const std::string text = fault->message + (fault->details.empty() ? "" : "\n") + fault->details;
+  Console::print_error(text, name_if_child(),
+                       stopped.cause == Stopped::Cause::wait ? "" : "error: ");
+}
+
+void Process::end_wait(double seconds, const WaitEnded& ended) {
+  const RecordedFault* fault = stoppages_.take(ended, run_.start_time + seconds);
+  if (fault == nullptr || !fault->stoppage) return;
+  std::string text;
+  format_to(
+      text, "the wait in {} ended after {} s",
+      {fault->stoppage->call, fmt::format("{:.1f}", fault->stoppage->ended_after.value_or(0))});
+  Console::print_error(text, name_if_child(), "");
+}
+
 void Process::add_piece(const RecordPiece& piece) {
   for (Record::Gap& gap : own_record_.take(piece))
     run_.accesses.take(Gap{std::move(gap.kernels), std::move(gap.reason)});
@@ -193,6 +222,7 @@ void Process::finish() {
 void Process::add_to(Record& record) {
   play_backlog(0);
   for (const auto& [index, replay] : devices_) replay.add_to(record, name());
+  record.merge({stoppages_.faults(), {}, {}}, name());
   record.merge(own_record_.latest(), name());
   if (loss_.empty()) return;
   RecordedFault& fault = record.faults.emplace_back();

@@ -4,10 +4,12 @@
 #include "watch/collector/address_space.hpp"
 #include "watch/collector/backlog.hpp"
 #include "watch/collector/console.hpp"
+#include "watch/collector/cuda_start.hpp"
 #include "watch/collector/events_left.hpp"
 #include "watch/collector/own_record.hpp"
 #include "watch/collector/ranks.hpp"
 #include "watch/collector/replay.hpp"
+#include "watch/collector/stoppages.hpp"
 #include "watch/collector/wall_clock.hpp"
 #include "watch/journal/ring.hpp"
 
@@ -15,6 +17,8 @@ namespace plainfault::watch {
 
 /// What the processes of a run share.
 struct Run {
+  [[nodiscard]] bool found_fault() const { return kernel_lost_context || accesses.found_fault(); }
+
   const RunOptions& options;
   Code code;
   Console console;
@@ -23,6 +27,8 @@ struct Run {
   std::string host;
   Accesses accesses{options.suppressions};
   EventsLeft events_left{};
+  CudaStart cuda_start{};
+  bool kernel_lost_context = false;
   bool injected = false;  ///< Whether --fail-allocation has failed one.
   /// The wall clock at `start`. An event's `seconds` plus this is a fault's `time`.
   double start_time = wall_clock();
@@ -66,6 +72,8 @@ class Process {
   void introduce(double seconds, const journal::Started& started);
   void add_device(const journal::DeviceFound& device);
   void add_access(double seconds, const journal::BadAccess& access);
+  void add_stoppage(double seconds, const journal::Stopped& stopped);
+  void end_wait(double seconds, const journal::WaitEnded& ended);
   void add_piece(const journal::RecordPiece& piece);
   [[nodiscard]] double seconds_at(std::int64_t nanoseconds) const;
   void lose(const char* reason);
@@ -86,6 +94,8 @@ class Process {
   std::map<std::uint64_t, Replay> devices_;
   bool nameable_ = false;
   Backlog backlog_;
+  AddressBook book_;
+  Stoppages stoppages_;
   OwnRecord own_record_;
 };
 

@@ -18,11 +18,13 @@ using text::count_text;
 using text::start_line;
 using Site = MemorySnapshot::Site;
 
-std::string either(const RunOptions& options, const char* format) {
+/// "CUDA, OpenCL or Vulkan", or the same of another member.
+std::string either(const RunOptions& options,
+                   std::string RunOptions::Watched::*member = &RunOptions::Watched::name) {
   std::string text;
   for (const RunOptions::Watched& api : options.apis) {
-    if (!text.empty()) text += " or ";
-    text += fmt::format(format, api.name, api.driver_tool);
+    if (!text.empty()) text += &api == &options.apis.back() ? " or " : ", ";
+    text += api.*member;
   }
   return text;
 }
@@ -30,13 +32,14 @@ std::string either(const RunOptions& options, const char* format) {
 std::string nothing_seen(const RunOptions& options) {
   std::string text = fmt::format(
       "plainfault: saw no {} call. That can be because the program\n"
-      "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU\n"
-      "  - found {}\n"
-      "  - links to a driver directly, or finds by itself an OpenCL loader without layers, as "
+      "  - made none: it uses HIP or the CPU, or must be told to use a GPU\n"
+      "  - found no driver (try {})\n"
+      "  - links to an OpenCL or Vulkan driver directly, or finds by itself an OpenCL loader "
+      "without layers, as "
       "NVIDIA's is\n"
       "  - imports a PyTorch older than 2.5, or one with TORCH_DEVICE_BACKEND_AUTOLOAD=0\n"
       "  - clears its environment, is setuid or 32-bit, or works in a container or a server\n",
-      either(options, "{}"), either(options, "no {} driver (try {})"));
+      either(options), either(options, &RunOptions::Watched::driver_tool));
   for (const RunOptions::Watched& api : options.apis) {
     if (!api.is_built)
       text += "  - uses " + api.name + ", which this plainfault was built without\n";
@@ -167,10 +170,9 @@ std::string memory_summary(const RunOptions& options, const Record& record, cons
     used += ledger.totals.peak.bytes != 0 ? 1 : 0;
   }
   if (used == 0 && record.faults.empty()) {
-    out +=
-        ending.saw_pytorch
-            ? "plainfault: the program imported PyTorch, and no allocation was seen\n"
-            : "plainfault: the program used " + either(options, "{}") + ", and allocated nothing\n";
+    out += ending.saw_pytorch
+               ? "plainfault: the program imported PyTorch, and no allocation was seen\n"
+               : "plainfault: no allocation through " + either(options) + " was seen\n";
   }
   for (const RecordedLedger* ledger : largest) write_ledger(out, *ledger, code, ending);
   if (used > largest.size()) {

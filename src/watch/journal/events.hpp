@@ -272,6 +272,7 @@ struct EventsLeft {
 /// Work that was queued, and is not known to have finished. It is evidence for the next Stopped.
 struct Unfinished {
   enum class Kind : std::uint8_t { launch, submission, call };
+  static constexpr std::size_t most = 4096;  ///< Before one Stopped.
 
   Kind kind = Kind::launch;
   std::string name;          ///< Of the kernel, as the driver gives it, or of the call.

@@ -15,6 +15,6 @@ struct Api {
   const char* driver_tool;
 };
 
-[[nodiscard]] std::vector<Api> apis();
+[[nodiscard]] std::vector<Api> apis(bool with_cuda);
 
 }  // namespace plainfault::watch

@@ -9,6 +9,7 @@
 #include "watch/launcher/apis.hpp"
 #include "watch/launcher/child.hpp"
 #include "watch/launcher/collector_process.hpp"
+#include "watch/launcher/cuda_front.hpp"
 #include "watch/launcher/environment.hpp"
 #include "watch/launcher/opencl_loader.hpp"
 #include "watch/launcher/python.hpp"
@@ -41,15 +42,18 @@ std::string private_cache() {
 
 int launch(RunOptions options) {
   const std::string helpers = find_helpers(layer_file);
-  for (const Api& api : apis()) {
+  for (const Api& api : apis(options.following.cuda)) {
     if (api.is_built) api.inject(helpers);
     options.apis.push_back({api.name, api.is_built, api.driver_tool});
   }
   inject_python(options, helpers);
   helpers.copy(options.checking.helpers, PATH_MAX - 1);
   if (options.checking.enabled) private_cache().copy(options.checking.cache, PATH_MAX - 1);
-  std::optional<LoaderSwap> loader(options.command[0]);
-  if (!loader->suffices())
+  const std::string file = native_file(options.command[0]);
+  std::optional<LinkFolder> links(std::in_place);
+  const std::string unseen = put_cuda_front(file, helpers, options.following.cuda, *links);
+  if (!unseen.empty()) options.gaps.push_back("CUDA was not seen, since " + unseen);
+  if (!swap_opencl_loader(file, *links))
     options.gaps.emplace_back("OpenCL was not seen, since its loader takes no layers");
 
   Child child;
@@ -60,7 +64,7 @@ int launch(RunOptions options) {
   let_go_of(STDOUT_FILENO);
   let_go_of_inherited();
   const int status = child.wait();
-  loader.reset();
+  links.reset();
   const bool found_fault = collector.program_ended({status, child.asked_to_end()});
   if (WIFSIGNALED(status)) Child::die_by(WTERMSIG(status));
   return WEXITSTATUS(status) == 0 && found_fault ? options.fault_status : WEXITSTATUS(status);

@@ -46,6 +46,12 @@ std::uint64_t journal_position() noexcept { return state().connection.events(); 
 
 std::uint32_t generation() noexcept { return state().generation; }
 
+std::uint64_t thread_number() noexcept {
+  static std::atomic<std::uint64_t> threads{0};
+  thread_local const std::uint64_t number = ++threads;
+  return number;
+}
+
 bool watched() noexcept {
   const Journal journal;
   return state().connection.is_open();

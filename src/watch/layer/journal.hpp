@@ -1,6 +1,8 @@
 // How code in the watched program speaks to `plainfault run`. Any thread may call any of it.
 #pragma once
 
+#include <pthread.h>
+
 #include <mutex>
 #include <new>
 
@@ -36,12 +38,29 @@ void if_heap_allows(Work work) noexcept {
   }
 }
 
+[[nodiscard]] inline journal::Status owned(const DriverCode& driver) {
+  return {std::string(driver.call), std::string(driver.name), driver.code};
+}
+
 /// An object that is never destroyed: a program may call a driver from its own static destructors.
 template <class Object>
 Object& lasting() {
   static auto* const object = new Object;
   return *object;
 }
+
+/// A lasting object, in whose place the child of a fork has a new one.
+template <class Object>
+Object& per_process() {
+  static Object* object = [] {
+    pthread_atfork(nullptr, nullptr, [] { object = new Object; });
+    return new Object;
+  }();
+  return *object;
+}
+
+/// Unlike the system's numbers for threads, it is never reused.
+[[nodiscard]] std::uint64_t thread_number() noexcept;
 
 /// The sole use of the journal, so that a decision and its event keep their order. Never call a
 /// driver while holding one: drivers call back with their own locks held.

@@ -18,7 +18,7 @@ MEMORY_ONLY = ["--no-bounds"] if "--no-bounds" in HELP else []
 
 def marked_lines():
     """The lines of the subjects that end in `// line: NAME`."""
-    for source in Path(__file__).parent.glob("*_subject.cpp"):
+    for source in Path(__file__).parents[1].glob("*/*_subject.cpp"):
         for number, line in enumerate(source.read_text().splitlines(), 1):
             if "// line: " in line:
                 yield f"({source.name}:{number})", f"(<{line.split('// line: ')[1]}>)"

@@ -139,10 +139,10 @@ class Wrapper(RunTest):
         self.assertEqual(
             [line for line in lines if "was built without" not in line],
             [
-                "plainfault: saw no OpenCL or Vulkan call. That can be because the program",
-                "  - made none: it uses CUDA, HIP or the CPU, or must be told to use a GPU",
-                "  - found no OpenCL driver (try clinfo) or no Vulkan driver (try vulkaninfo)",
-                "  - links to a driver directly, or finds by itself an OpenCL loader without layers,"
+                "plainfault: saw no CUDA, OpenCL or Vulkan call. That can be because the program",
+                "  - made none: it uses HIP or the CPU, or must be told to use a GPU",
+                "  - found no driver (try nvidia-smi, clinfo or vulkaninfo)",
+                "  - links to an OpenCL or Vulkan driver directly, or finds by itself an OpenCL loader without layers,"
                 " as NVIDIA's is",
                 "  - imports a PyTorch older than 2.5, or one with TORCH_DEVICE_BACKEND_AUTOLOAD=0",
                 "  - clears its environment, is setuid or 32-bit, or works in a container or a server",

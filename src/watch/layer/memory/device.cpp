@@ -10,6 +10,8 @@
 namespace plainfault::layers {
 namespace {
 
+using journal::Sequel;
+
 // The journal's lock guards these.
 std::uint64_t attempts = 0;
 std::uint32_t attempts_generation = 0;
@@ -64,10 +66,6 @@ void await_explanation(StackId stack, std::uint64_t bytes) {
   if (seen[hash % seen.size()].exchange(hash) != hash) flush_journal();
 }
 
-journal::Status owned(const DriverCode& driver) {
-  return {std::string(driver.call), std::string(driver.name), driver.code};
-}
-
 }  // namespace
 
 MemoryLimits shown_limits() noexcept {
@@ -105,25 +103,24 @@ bool Device::short_of(std::uint64_t bytes) {
 
 void Device::write_failure(Journal& journal, journal::Failed& failure, const DriverCode& driver) {
   failure.device = index(journal);
+  failure.thread = thread_number();
   if_heap_allows([&] { failure.status = owned(driver); });
   journal.write(failure);
 }
 
 void Device::failed(journal::Wanted wanted, const DriverCode& driver,
-                    std::optional<std::uint64_t> device_free) noexcept {
-  journal::Failed failure{0, std::move(wanted), {}, 0, device_free};
+                    std::optional<std::uint64_t> device_free, Sequel sequel) noexcept {
+  journal::Failed failure{0, std::move(wanted), {}, 0, device_free, sequel};
   if (failure.wanted.stack == 0) failure.wanted.stack = capture_stack();
   {
     Journal journal;
     write_failure(journal, failure, driver);
   }
-  await_explanation(failure.wanted.stack, failure.wanted.bytes);
+  if (sequel == Sequel::none) await_explanation(failure.wanted.stack, failure.wanted.bytes);
 }
 
 void Device::first_used(journal::FirstUsed work) noexcept {
-  Journal journal;
-  work.device = index(journal);
-  journal.write(work);
+  write(std::move(work));
   work_in_flight_ = true;
 }
 
@@ -139,15 +136,12 @@ void Device::work_failed(journal::FirstUsed work, const DriverCode& driver) noex
 }
 
 void Device::work_done() noexcept {
-  if (!work_in_flight_.exchange(false)) return;
-  Journal journal;
-  journal.write(journal::WorkDone{index(journal)});
+  if (work_in_flight_.exchange(false)) write(journal::WorkDone{});
 }
 
 void Device::named(const Allocation& allocation, std::string_view label) noexcept {
   if_heap_allows([&] {
-    journal::Named event{{allocation.number, allocation.device->found_.device},
-                         std::string(label.substr(0, 255))};
+    journal::Named event{id_of(allocation), std::string(label.substr(0, 255))};
     Journal journal;
     if (allocation.generation == generation()) journal.write(event);
   });
@@ -156,20 +150,20 @@ void Device::named(const Allocation& allocation, std::string_view label) noexcep
 void Device::released(const Allocation& allocation) noexcept {
   Journal journal;
   if (allocation.generation != generation()) return;
-  journal.write(journal::Released{{allocation.number, allocation.device->found_.device}});
+  journal.write(journal::Released{id_of(allocation)});
 }
 
-void Device::freed(const Allocation& allocation) noexcept {
+void Device::freed(const Allocation& allocation, StackId stack) noexcept {
   Journal journal;
   if (allocation.generation != generation()) return;
   Device& device = *allocation.device;
   device.held_ = {device.held_.bytes - allocation.bytes, device.held_.count - 1};
-  journal.write(journal::Freed{{allocation.number, device.found_.device}});
+  journal.write(journal::Freed{id_of(allocation), allocation.address, stack});
 }
 
 Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
-                     DriverCode (*code_for)(Obstacle)) noexcept
-    : device_(device) {
+                     DriverCode (*code_for)(Obstacle), Sequel sequel) noexcept
+    : device_(device), sequel_(sequel) {
   event_.wanted = std::move(wanted);
   event_.wanted.stack = capture_stack();
   if (!pretending()) return;
@@ -189,14 +183,19 @@ Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
     if (!reason) return;
     refusal = code_for(*reason);
     refusal->call = call;
-    journal::Failed failure{0, std::move(event_.wanted), {}, injected ? attempts : 0, {}};
+    // The next turn of a loop would look like a second try, and hide what the user asked to see.
+    if (injected && sequel == Sequel::perhaps_retried) sequel = Sequel::none;
+    journal::Failed failure{0, std::move(event_.wanted), {}, injected ? attempts : 0, {}, sequel};
     device.write_failure(journal, failure, *refusal);
   }
   turn_.unlock();
-  await_explanation(stack(), bytes);
+  if (sequel == Sequel::none) await_explanation(stack(), bytes);
 }
 
-Allocation Admission::succeeded(std::uint64_t bytes) noexcept {
+Allocation Admission::succeeded(std::uint64_t bytes, std::uint64_t address) noexcept {
+  event_.address = address;
+  event_.is_pool = sequel_ == Sequel::pool_decides ? 1 : 0;
+  event_.thread = thread_number();
   if (bytes != 0) event_.wanted.bytes = bytes;
   Journal journal;
   const std::uint64_t steps = Device::steps_.load(std::memory_order_relaxed);
@@ -204,12 +203,12 @@ Allocation Admission::succeeded(std::uint64_t bytes) noexcept {
   event_.id = {++allocations, device_.index(journal)};
   device_.held_ = {device_.held_.bytes + event_.wanted.bytes, device_.held_.count + 1};
   journal.write(event_);
-  return {&device_, event_.id.number, event_.wanted.bytes, generation()};
+  return {&device_, event_.id.number, event_.wanted.bytes, generation(), address};
 }
 
 void Admission::failed(const DriverCode& driver,
                        std::optional<std::uint64_t> device_free) noexcept {
-  device_.failed(std::move(event_.wanted), driver, device_free);
+  device_.failed(std::move(event_.wanted), driver, device_free, sequel_);
 }
 
 }  // namespace plainfault::layers

@@ -1,4 +1,4 @@
-// What the OpenCL and Vulkan layers share: a device, and an attempt to allocate on it.
+// What all APIs share: a device, and an attempt to allocate on it.
 #pragma once
 
 #include <plainfault/memory/snapshot.hpp>
@@ -16,9 +16,10 @@ struct Allocation {
   std::uint64_t number = 0;
   std::uint64_t bytes = 0;
   std::uint32_t generation = 0;
+  std::uint64_t address = 0;  ///< By which kernels know it, if they do.
 };
 
-/// Memory that runs out as one: an OpenCL device, or a heap of a Vulkan device.
+/// Memory that runs out as one: an OpenCL or CUDA device, or a heap of a Vulkan device.
 class Device {
  public:
   /// `capped` is whether the user's limits apply, and `nameable` whether the API has debug names.
@@ -35,7 +36,21 @@ class Device {
 
   /// Explains a failure that the driver gave, outside an Admission.
   void failed(journal::Wanted wanted, const DriverCode& driver,
-              std::optional<std::uint64_t> device_free = {}) noexcept;
+              std::optional<std::uint64_t> device_free = {},
+              journal::Sequel sequel = journal::Sequel::none) noexcept;
+
+  /// Writes an event whose `device` is this one.
+  template <class Event>
+  void write(Event event) noexcept {
+    Journal journal;
+    event.device = index(journal);
+    journal.write(event);
+  }
+
+  /// What events call a live allocation.
+  [[nodiscard]] static journal::Id id_of(const Allocation& allocation) {
+    return {allocation.number, allocation.device->found_.device};
+  }
 
   void first_used(journal::FirstUsed work) noexcept;
   void work_failed(journal::FirstUsed work, const DriverCode& driver) noexcept;
@@ -45,7 +60,7 @@ class Device {
   static void released(const Allocation& allocation) noexcept;
 
   /// Call this before the driver can give the memory to another thread.
-  static void freed(const Allocation& allocation) noexcept;
+  static void freed(const Allocation& allocation, StackId stack = 0) noexcept;
 
  private:
   friend class Admission;
@@ -82,10 +97,11 @@ class Admission {
  public:
   /// `code_for` gives the error that a device with the user's limits would give.
   Admission(Device& device, journal::Wanted wanted, const char* call,
-            DriverCode (*code_for)(Obstacle)) noexcept;
+            DriverCode (*code_for)(Obstacle),
+            journal::Sequel sequel = journal::Sequel::none) noexcept;
 
   /// `bytes` is what the driver really took, or 0 if that is not known.
-  [[nodiscard]] Allocation succeeded(std::uint64_t bytes = 0) noexcept;
+  [[nodiscard]] Allocation succeeded(std::uint64_t bytes = 0, std::uint64_t address = 0) noexcept;
   void failed(const DriverCode& driver, std::optional<std::uint64_t> device_free = {}) noexcept;
 
   [[nodiscard]] StackId stack() const { return event_.wanted.stack; }
@@ -94,6 +110,7 @@ class Admission {
 
  private:
   Device& device_;
+  journal::Sequel sequel_;
   journal::Allocated event_;
   std::unique_lock<std::recursive_mutex> turn_;
 };

@@ -86,6 +86,7 @@ extern "C" cl_int clInitLayer(cl_uint offered, const cl_icd_dispatch* target, cl
     driver = table;
     intercept_kernels(table);
     if (plainfault::layers::checking().enabled) intercept_for_checks(table);
+    intercept_unfinished(table);
     next = table;
     intercept_queries(table);
     intercept_allocations(table);

@@ -27,6 +27,7 @@ inline bool succeeded(const void* mapped) { return mapped != nullptr; }
 
 void intercept_kernels(cl_icd_dispatch& table);
 void intercept_for_checks(cl_icd_dispatch& table);
+void intercept_unfinished(cl_icd_dispatch& table);
 void intercept_queries(cl_icd_dispatch& table);
 void intercept_allocations(cl_icd_dispatch& table);
 void intercept_lifetimes(cl_icd_dispatch& table);

@@ -32,6 +32,8 @@ cl_kernel enrol(cl_kernel handle, const std::shared_ptr<Kernel>& like = nullptr)
   if (handle == nullptr) return nullptr;
   if_heap_allows([&] {
     Entry entry{1, std::make_shared<Kernel>()};
+    entry.kernel->name = std::make_shared<const std::string>(
+        ask_text(driver.clGetKernelInfo, handle, CL_KERNEL_FUNCTION_NAME));
     if (like) {
       const std::lock_guard lock(like->mutex);
       entry.kernel->arguments = like->arguments;

@@ -26,6 +26,8 @@ struct Argument {
 };
 
 struct Kernel {
+  std::shared_ptr<const std::string> name;
+
   std::mutex mutex;  ///< Guards the rest.
   std::vector<Argument> arguments;
   std::shared_ptr<bounds::TwinKernel> twin;  ///< Null unless kernels are checked.

@@ -1,4 +1,4 @@
-// Device memory, and the work that uses it.
+// Device memory.
 #include "watch/layer/vulkan/state.hpp"
 
 namespace plainfault::layers::vulkan {
@@ -60,36 +60,12 @@ void free_memory(VkDevice handle, VkDeviceMemory memory, const VkAllocationCallb
   device.FreeMemory(handle, memory, host);
 }
 
-VkResult after_submit(const DeviceState& device, const char* call, VkResult result) {
-  if (lacks_memory(result)) {
-    device.main_heap->work_failed({0, journal::Action::wait, {}, {}}, driver_code(result, call));
-  }
-  return result;
-}
-
 }  // namespace
 
 ListView<Intercept> allocation_intercepts() {
   static const Intercept all[] = {
       PF_INTERCEPT(AllocateMemory, allocate),
       PF_INTERCEPT(FreeMemory, free_memory),
-      PF_INTERCEPT(QueueSubmit,
-                   [](VkQueue queue, auto... rest) {
-                     const DeviceState& device = device_of(queue);
-                     return after_submit(device, "vkQueueSubmit",
-                                         device.QueueSubmit(queue, rest...));
-                   }),
-      PF_INTERCEPT(QueueSubmit2,
-                   [](VkQueue queue, auto... rest) {
-                     const DeviceState& device = device_of(queue);
-                     return after_submit(device, "vkQueueSubmit2",
-                                         device.QueueSubmit2(queue, rest...));
-                   }),
-      PF_INTERCEPT(QueuePresentKHR,
-                   [](VkQueue queue, const VkPresentInfoKHR* info) {
-                     Device::step();
-                     return device_of(queue).QueuePresentKHR(queue, info);
-                   }),
   };
   return all;
 }

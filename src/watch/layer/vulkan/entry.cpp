@@ -102,12 +102,16 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   if (result != VK_SUCCESS) return result;
   const auto find = link.pfnNextGetDeviceProcAddr;
   const auto load = [&](const char* name, const char* extension) {
-    const PFN_vkVoidFunction function = find(*device, name);
+    PFN_vkVoidFunction function = find(*device, name);
+    // That extension is the instance's, so a layer beneath may offer its functions only there.
+    if (function == nullptr && std::string_view(name).find("DebugUtils") != std::string_view::npos)
+      function = instance.find(instance.handle, name);
     return function != nullptr ? function : find(*device, extension);
   };
   try {
     auto state = std::make_unique<DeviceState>();
     state->instance = &instance;
+    state->handle = *device;
     state->physical = physical;
     state->find = find;
     PF_DEVICE_FUNCTIONS(PF_LOAD)
@@ -146,8 +150,11 @@ PFN_vkVoidFunction choose(std::string_view name, PFN_vkVoidFunction beneath) {
     if (intercept.name == name) return intercept.function;
   }
   if (beneath == nullptr) return nullptr;
-  if (name.size() > 4 && name.substr(name.size() - 4) == "2KHR") name.remove_suffix(3);
-  for (const auto& list : {query_intercepts(), allocation_intercepts(), resource_intercepts()}) {
+  // Each of these that has both names is the same function under either.
+  if (name.size() > 3 && name.substr(name.size() - 3) == "KHR" && name != "vkQueuePresentKHR")
+    name.remove_suffix(3);
+  for (const auto& list :
+       {query_intercepts(), allocation_intercepts(), resource_intercepts(), work_intercepts()}) {
     for (const Intercept& intercept : list) {
       if (intercept.name == name) return intercept.function;
     }

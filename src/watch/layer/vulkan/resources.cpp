@@ -52,7 +52,7 @@ DeviceState& forget(VkDevice owner, Table table, std::uint64_t handle) {
   return device;
 }
 
-/// The two extensions that set names number these three types alike.
+/// The two extensions that set names number these types alike.
 void set_name(DeviceState& device, int type, std::uint64_t handle, const char* given) {
   const char* name = given != nullptr ? given : "";
   if (type == VK_OBJECT_TYPE_BUFFER || type == VK_OBJECT_TYPE_IMAGE) {
@@ -64,6 +64,9 @@ void set_name(DeviceState& device, int type, std::uint64_t handle, const char* g
     if (found == device.memory.end()) return;
     found->second.named = *name != '\0';
     Device::named(found->second.allocation, name);
+  } else if (type == VK_OBJECT_TYPE_QUEUE || type == VK_OBJECT_TYPE_COMMAND_BUFFER ||
+             type == VK_OBJECT_TYPE_PIPELINE) {
+    if_heap_allows([&] { device.work.name(handle, name); });
   }
 }
 
@@ -205,15 +208,7 @@ ListView<Intercept> resource_intercepts() {
                    [](auto owner, auto info) {
                      DeviceState& device = device_of(owner);
                      set_name(device, info->objectType, info->objectHandle, info->pObjectName);
-                     // It is of an instance extension, so a layer beneath may offer it only for the
-                     // instance.
-                     const InstanceState& instance = *device.instance;
-                     const auto beneath =
-                         device.SetDebugUtilsObjectNameEXT != nullptr
-                             ? device.SetDebugUtilsObjectNameEXT
-                             : reinterpret_cast<PFN_vkSetDebugUtilsObjectNameEXT>(
-                                   instance.find(instance.handle, "vkSetDebugUtilsObjectNameEXT"));
-                     return beneath(owner, info);
+                     return device.SetDebugUtilsObjectNameEXT(owner, info);
                    }),
       PF_INTERCEPT(DebugMarkerSetObjectNameEXT,
                    [](auto owner, auto info) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "watch/layer/memory/device.hpp"
+#include "watch/layer/vulkan/submissions.hpp"
 
 // The functions beneath the layer. Each is looked for under its name, and then with KHR added.
 // clang-format off
@@ -40,7 +41,24 @@
   each(DebugMarkerSetObjectNameEXT)  \
   each(QueueSubmit)                  \
   each(QueueSubmit2)                 \
-  each(QueuePresentKHR)
+  each(QueuePresentKHR)              \
+  each(QueueWaitIdle)                \
+  each(DeviceWaitIdle)               \
+  each(WaitForFences)                \
+  each(GetFenceStatus)               \
+  each(ResetFences)                  \
+  each(DestroyFence)                 \
+  each(WaitSemaphores)               \
+  each(GetSemaphoreCounterValue)     \
+  each(AllocateCommandBuffers)       \
+  each(BeginCommandBuffer)           \
+  each(DestroyPipeline)              \
+  each(CmdBindPipeline)              \
+  each(CmdExecuteCommands)           \
+  each(CmdBeginDebugUtilsLabelEXT)   \
+  each(CmdInsertDebugUtilsLabelEXT)  \
+  each(QueueBeginDebugUtilsLabelEXT) \
+  each(QueueEndDebugUtilsLabelEXT)
 
 // clang-format on
 
@@ -70,6 +88,7 @@ struct Resource {
 
 struct DeviceState {
   const InstanceState* instance = nullptr;
+  VkDevice handle = VK_NULL_HANDLE;
   VkPhysicalDevice physical = VK_NULL_HANDLE;
   PFN_vkGetDeviceProcAddr find = nullptr;
   PF_DEVICE_FUNCTIONS(PF_FUNCTION_MEMBER)
@@ -77,6 +96,8 @@ struct DeviceState {
   VkPhysicalDeviceMemoryProperties layout{};
   Device* heaps[VK_MAX_MEMORY_HEAPS] = {};
   Device* main_heap = nullptr;  ///< The largest that is local to the device.
+
+  Submissions work{*this};
 
   std::mutex mutex;
   std::unordered_map<std::uint64_t, Memory> memory;
@@ -87,7 +108,7 @@ struct DeviceState {
 /// Takes an instance or a physical device.
 InstanceState& instance_of(const void* handle);
 
-/// Takes a device or a queue.
+/// Takes a device, a queue or a command buffer.
 DeviceState& device_of(const void* handle);
 
 /// Handles are pointers on 64-bit systems, and numbers on others.
@@ -139,5 +160,6 @@ PFN_vkVoidFunction erased(Function function) {
 ListView<Intercept> query_intercepts();
 ListView<Intercept> allocation_intercepts();
 ListView<Intercept> resource_intercepts();
+ListView<Intercept> work_intercepts();
 
 }  // namespace plainfault::layers::vulkan

@@ -9,7 +9,7 @@
 #include <map>
 #include <thread>
 
-#include "watch/layer/checks/poller.hpp"
+#include "watch/layer/poller.hpp"
 
 namespace plainfault::bounds {
 namespace {
@@ -68,8 +68,9 @@ bool collect_and_see_if_any_run() noexcept {
 }
 
 // A program may end, or crash, without ever waiting for a launch that has long ended.
-Poller& poller() {
-  static auto* const made = new Poller(collect_and_see_if_any_run);
+layers::Poller& poller() {
+  static auto* const made =
+      new layers::Poller(collect_and_see_if_any_run, std::chrono::milliseconds(5));
   return *made;
 }
 

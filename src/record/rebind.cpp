@@ -1,4 +1,4 @@
-#include "imports.hpp"
+#include "record/rebind.hpp"
 
 #if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__))
 #include <dlfcn.h>
@@ -9,7 +9,7 @@
 #include <cstring>
 #include <vector>
 
-namespace plainfault::python {
+namespace plainfault::record {
 namespace {
 
 const Elf64_Phdr* segment_at(const dl_phdr_info& library, Elf64_Word type, const void* address) {
@@ -87,7 +87,7 @@ bool rebind(std::string_view library, const char* symbol, void* replacement, voi
   return rebound;
 }
 
-}  // namespace plainfault::python
+}  // namespace plainfault::record
 #else
-bool plainfault::python::rebind(std::string_view, const char*, void*, void**) { return false; }
+bool plainfault::record::rebind(std::string_view, const char*, void*, void**) { return false; }
 #endif

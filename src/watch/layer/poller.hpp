@@ -4,16 +4,18 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <chrono>
 #include <mutex>
 
-namespace plainfault::bounds {
+namespace plainfault::layers {
 
-/// Calls a function every few milliseconds, on a thread that exists only while there is work. It
+/// Calls a function once a period, on a thread that exists only while there is work. It
 /// does nothing in the child of a fork. Never destroy one.
 class Poller {
  public:
   /// `poll` gives whether there is more to wait for.
-  explicit Poller(bool (*poll)() noexcept) : poll_(poll) {}
+  Poller(bool (*poll)() noexcept, std::chrono::milliseconds period)
+      : poll_(poll), period_(period) {}
 
   /// Call this once there is something to wait for.
   void wake() noexcept;
@@ -25,6 +27,7 @@ class Poller {
   void run() noexcept;
 
   bool (*poll_)() noexcept;
+  std::chrono::milliseconds period_;
   pid_t owner_ = getpid();
   std::atomic<bool> woken_{false};
   std::atomic<bool> has_thread_{false};
@@ -32,4 +35,4 @@ class Poller {
   bool finished_ = false;
 };
 
-}  // namespace plainfault::bounds
+}  // namespace plainfault::layers

@@ -1,18 +1,14 @@
-#include "watch/layer/checks/poller.hpp"
+#include "watch/layer/poller.hpp"
 
 #include <pthread.h>
 
 #include <csignal>
 #include <thread>
 
-namespace plainfault::bounds {
-namespace {
-
-constexpr std::chrono::milliseconds period(5);
-
-}  // namespace
+namespace plainfault::layers {
 
 void Poller::wake() noexcept {
+  if (woken_ && has_thread_) return;
   woken_ = true;
   if (has_thread_.exchange(true)) return;
   // The program's signals must not land on this thread.
@@ -31,7 +27,7 @@ void Poller::wake() noexcept {
 void Poller::run() noexcept {
   constexpr int idle_turns = 200;
   for (int left = idle_turns; left != 0; --left) {
-    std::this_thread::sleep_for(period);
+    std::this_thread::sleep_for(period_);
     const std::lock_guard lock(polling_);
     if (finished_) return;
     const bool woken = woken_.exchange(false);
@@ -47,7 +43,7 @@ void Poller::finish() noexcept {
   if (!lock) return;
   finished_ = true;
   // A launch that has just ended may not yet be known to have.
-  for (int left = 10; poll_() && left != 0; --left) std::this_thread::sleep_for(period);
+  for (int left = 10; poll_() && left != 0; --left) std::this_thread::sleep_for(period_);
 }
 
-}  // namespace plainfault::bounds
+}  // namespace plainfault::layers

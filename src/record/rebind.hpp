@@ -4,7 +4,7 @@
 
 #include <string_view>
 
-namespace plainfault::python {
+namespace plainfault::record {
 
 /// Makes each loaded library whose file's name starts with `library` call `replacement` in place of
 /// `symbol`, for good. It first stores in `original` the function that they called. Gives false if
@@ -18,4 +18,4 @@ bool rebind(std::string_view library, const char* symbol, Function* replacement,
                 reinterpret_cast<void**>(&original));
 }
 
-}  // namespace plainfault::python
+}  // namespace plainfault::record

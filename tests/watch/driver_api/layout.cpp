@@ -1,0 +1,52 @@
+// Holds the front's own declarations of CUDA's types and numbers to NVIDIA's header.
+#include <cuda.h>
+
+#include "watch/layer/cuda/driver.hpp"
+
+namespace plainfault::layers::cuda {
+
+#define SAME_PLACE(Ours, ours, Theirs, theirs) \
+  static_assert(offsetof(Ours, ours) == offsetof(Theirs, theirs))
+
+static_assert(sizeof(LaunchAttribute) == sizeof(CUlaunchAttribute));
+SAME_PLACE(LaunchAttribute, value, CUlaunchAttribute, value.programmaticStreamSerializationAllowed);
+static_assert(LaunchAttribute::overlaps_previous ==
+              CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+
+static_assert(sizeof(LaunchConfig) == sizeof(CUlaunchConfig));
+SAME_PLACE(LaunchConfig, sizes.block, CUlaunchConfig, blockDimX);
+SAME_PLACE(LaunchConfig, sizes.shared_bytes, CUlaunchConfig, sharedMemBytes);
+SAME_PLACE(LaunchConfig, stream, CUlaunchConfig, hStream);
+SAME_PLACE(LaunchConfig, attributes, CUlaunchConfig, attrs);
+SAME_PLACE(LaunchConfig, attribute_count, CUlaunchConfig, numAttrs);
+
+static_assert(sizeof(KernelNode) == sizeof(CUDA_KERNEL_NODE_PARAMS_v2));
+SAME_PLACE(KernelNode, sizes.grid, CUDA_KERNEL_NODE_PARAMS_v2, gridDimX);
+SAME_PLACE(KernelNode, arguments, CUDA_KERNEL_NODE_PARAMS_v2, kernelParams);
+SAME_PLACE(KernelNode, extra, CUDA_KERNEL_NODE_PARAMS_v2, extra);
+SAME_PLACE(KernelNode, kernel, CUDA_KERNEL_NODE_PARAMS_v2, kern);
+SAME_PLACE(AnyNode, kernel.function, CUgraphNodeParams, kernel.func);
+SAME_PLACE(AnyNode, kernel.kernel, CUgraphNodeParams, kernel.kern);
+
+constexpr bool is(NodeType ours, CUgraphNodeType theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(is(NodeType::kernel, CU_GRAPH_NODE_TYPE_KERNEL) &&
+              is(NodeType::copy, CU_GRAPH_NODE_TYPE_MEMCPY) &&
+              is(NodeType::set, CU_GRAPH_NODE_TYPE_MEMSET) &&
+              is(NodeType::host, CU_GRAPH_NODE_TYPE_HOST) &&
+              is(NodeType::graph, CU_GRAPH_NODE_TYPE_GRAPH) &&
+              is(NodeType::conditional, CU_GRAPH_NODE_TYPE_CONDITIONAL));
+
+SAME_PLACE(MemoryProperties, place, CUmemAllocationProp, location.type);
+SAME_PLACE(MemoryProperties, device, CUmemAllocationProp, location.id);
+SAME_PLACE(MemoryProperties, place, CUmemPoolProps, location.type);
+SAME_PLACE(MemoryProperties, device, CUmemPoolProps, location.id);
+static_assert(MemoryProperties::managed == CU_MEM_ALLOCATION_TYPE_MANAGED &&
+              MemoryProperties::on_device == CU_MEM_LOCATION_TYPE_DEVICE);
+
+static_assert(out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && not_ready == CUDA_ERROR_NOT_READY &&
+              failed_assert == CUDA_ERROR_ASSERT && not_supported == CUDA_ERROR_NOT_SUPPORTED &&
+              in_implicit_capture == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+
+}  // namespace plainfault::layers::cuda
