@@ -139,12 +139,17 @@ def test_no_index_is_taken_to_be_good_that_is_not(seed, device):
                 torch.randint(-9, 9, (4,), device=device),
                 torch.arange(4, device=device).cumsum(0),
             ]
+            ranges.add_input(made[0], made[0].tolist())
             for _ in range(6):
                 step = chance.choice(STEPS)
                 made.append(step(made[-1], chance.choice(made), chance.randint(-2, 4)))
-                low, high = ranges.of(made[-1])
-                numbers = made[-1].tolist()
-                assert low is None or low <= min(numbers), (step, numbers)
-                assert high is None or max(numbers) <= high, (step, numbers)
-                bounded += low is not None and high is not None
+                choices = ranges.choices(made[-1])
+                for number in made[-1].tolist():
+                    assert any(
+                        (low is None or low + given <= number)
+                        and (high is None or number <= high + given)
+                        for low, high, source in choices
+                        for given in source or [0]
+                    ), (step, number, choices)
+                bounded += all(each.is_bounded for each in choices)
     assert bounded > 100

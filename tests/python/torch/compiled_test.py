@@ -173,6 +173,26 @@ def test_an_index_that_is_read_into_a_number_is_checked(backend):
     assert str(error).splitlines()[0] == "index 3 is out of bounds for dimension 0 with size 3"
 
 
+@pytest.mark.parametrize("count", [3, 100])
+def test_only_the_labels_that_are_used_must_be_good(backend, count):
+    def shifted(scores, labels):
+        return F.cross_entropy(scores, F.pad(labels, (0, 1), value=-100)[1:])
+
+    compiled, scores, labels = backend.compile(shifted), torch.ones(count, 4), ints(*[3] * count)
+    with explain(check_indices=True):
+        labels[:2] = ints(77, -100)
+        compiled(scores, labels)
+        labels[0], labels[2] = 0, 4
+        assert backend.refusal(compiled, scores, labels).positions == [(1,)]
+
+
+def test_inputs_that_share_a_storage_are_each_checked(backend):
+    compiled, both = backend.compile(lambda x, i, j: x[i] + x[j]), ints(0, 1, 2, 3)
+    with explain(check_indices=True):
+        assert backend.refusal(compiled, torch.ones(3), both[2:], both[:2]).values == [3]
+        assert backend.refusal(compiled, torch.ones(3), both[:2], both[2:]).values == [3]
+
+
 def test_state_that_an_index_comes_from_is_changed_once_and_only_by_a_good_call(backend):
     cache, length = torch.zeros(2, 3), torch.zeros(2, dtype=torch.int64)
 
@@ -370,6 +390,18 @@ def test_what_cannot_be_checked_is_said_once_and_is_not_run_twice(backend):
         "plainfault_test::counted",
     ]
     assert len(calls) == 2
+
+
+def test_an_index_that_was_never_set_is_said_to_be_unchecked():
+    def unset(table):
+        return table[torch.empty(2, dtype=torch.int64)]  # unset
+
+    compiled = torch.compile(unset, backend=lambda graph, inputs: lambda *args: ["ran"])
+    with explain(check_indices=True):
+        assert said_by(lambda: compiled(torch.ones(3))) == [
+            "plainfault cannot check the compiled index at <unset>, which depends on memory that "
+            "was never set"
+        ]
 
 
 def test_an_index_in_a_loop_is_said_to_be_unchecked(backend):

@@ -26,6 +26,8 @@ class Check(NamedTuple):
     """A message is the noun, the first bad value with its position, and the complaint."""
     tested: Tensor | None = None
     """If given, this must lie in the range, and `values`, of the same shape, are only reported."""
+    spared: int | None = None
+    """If given, all that `tested` does is to let this one value pass."""
 
     @property
     def subject(self) -> Tensor:

@@ -2,8 +2,9 @@
 
 The graph is never changed, so it keeps its bits and its place in PyTorch's caches, and a refused
 call has stored nothing. `hook` is given each graph, `tape` lists its operators, and `ranges` proves
-what indices it can. `plan` keeps the steps that compute the others, `region` runs those steps and
-the rules at each call, and `origin` finds a step's line and module.
+what indices it can. `plan` keeps the `steps` that compute the others. At each call, `region` tries
+the quick `screen`, and otherwise has `replay` run those steps and the rules. `origin` finds a
+step's line and module.
 
 Only `hook` is imported before the program compiles something.
 """

@@ -44,6 +44,13 @@ class Origin(NamedTuple):
         module, kind = next(reversed((meta.get("nn_module_stack") or {}).values()), ("", ""))
         return Origin(shown_file(file), int(line), module, getattr(kind, "__name__", kind))
 
+    @staticmethod
+    def shared_by(origins: set[Origin]) -> Origin:
+        """Their line if they have only one, and their module if they have only one."""
+        lines, modules = {each[:2] for each in origins}, {each[2:] for each in origins}
+        line = lines.pop() if len(lines) == 1 else ("", 0)
+        return Origin(*line, *(modules.pop() if len(modules) == 1 else ("", "")))
+
     def place(self, function: CodeType) -> Place:
         """During a call of `function`. What the graph does not say is taken from that call."""
         frames = stack_of(sys._getframe())

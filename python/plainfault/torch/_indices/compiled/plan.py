@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import contextlib
 import inspect
+import math
 from dataclasses import dataclass, field
 from typing import Any
 
 import torch
 from torch.fx import traceback
+from torch.fx.experimental.symbolic_shapes import statically_known_true as surely
 
 from ..._private import Graph, depends_on_data
 from ..check import Check
@@ -15,10 +18,8 @@ from ..kernel import first_line
 from ..rules import RULES, SELECT, Rule
 from .origin import Origin
 from .ranges import Ranges
-from .steps import Site, Step, leaves
+from .steps import HALVES, Limit, Site, Step, Value, leaves, needed_for, values_in
 from .tape import Tape
-
-HALVES = (torch.float16, torch.bfloat16)
 
 _OTHER_NAMES = {
     "bernoulli.default": "bernoulli.out",
@@ -53,8 +54,7 @@ class Plan:
 def plan_for(graph: Graph) -> Plan:
     planner, problems = _Planner(), []
     try:
-        with graph.tracing():
-            planner.tape.record(graph.module)
+        planner.record(graph)
     except Exception as problem:
         # The sites that were reached before it are as good as any.
         name, reason = graph.function.co_name, first_line(problem) or type(problem).__name__
@@ -67,28 +67,29 @@ def plan_for(graph: Graph) -> Plan:
 class _Planner:
     def __init__(self) -> None:
         self._ranges = Ranges()
-        self.tape = Tape(self._on_call, self._ranges.note)
+        self._tape = Tape(self._on_call, self._ranges.note)
         self._plan = Plan()
         self._covered: set[object] = set()
+        self._sizes: dict[Value, Any] = {}
+
+    def record(self, graph: Graph) -> None:
+        with graph.tracing():
+            self._tape.record(graph.module, self._on_input)
 
     def finish(self) -> Plan:
         obstacles: dict[Step, str] = {}
         floats: dict[Step, set[torch.dtype]] = {}
-        needed: set[Step] = set()
-        for step in self.tape.steps:
-            obstacles[step] = step.obstacle or next(
-                filter(None, map(obstacles.get, step.after)), ""
-            )
+        sites: list[Site] = []
+        for step in self._tape.steps:
+            inherited = next(filter(None, map(obstacles.get, step.after)), "")
+            obstacles[step] = step.obstacle or inherited
             floats[step] = {dtype for each in step.after for dtype in floats[each]}
             if not isinstance(step, Site):
                 floats[step] |= _floats_used(step)
             elif self._can_precede(step, obstacles[step], bool(floats[step])):
-                step.is_rounded = not floats[step].isdisjoint(HALVES)
-                needed.add(step)
-        for step in reversed(self.tape.steps):
-            if step in needed:
-                needed.update(step.after)
-        self._plan.steps = [step for step in self.tape.steps if step in needed]
+                sites.append(step)
+                step.number, step.is_rounded = len(sites), not floats[step].isdisjoint(HALVES)
+        self._plan.steps = needed_for(sites, self._tape.steps)
         return self._plan
 
     def _can_precede(self, site: Site, obstacle: str, is_from_floats: bool) -> bool:
@@ -105,50 +106,84 @@ class _Planner:
             )
         return not obstacle
 
+    def _on_input(self, tensor: torch.Tensor, value: Value) -> None:
+        self._ranges.add_input(tensor, value)
+        self._sizes[value] = tensor.numel()
+
     def _on_call(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         if (rule := _rule_for(name, args)) is None:
             return
         bound = inspect.signature(rule.checks).bind(*args, **kwargs)
         read = [it for key, it in bound.arguments.items() if key in rule.reads]
         devices = {it.device.type for it in leaves(read) if isinstance(it, torch.Tensor)}
-        if "meta" in devices or self._is_settled(rule, args, kwargs):
+        if "meta" in devices:
             return
+        limits, is_unset = None, False
+        # A rule may need data, or a size that depends on data. It then has them at each call.
+        with contextlib.suppress(IndexError, RuntimeError, TypeError):
+            checks = [each for each in rule.checks(*args, **kwargs) if not self._is_proven(each)]
+            if not checks or self._is_repeated(checks, rule, args, kwargs):
+                return
+            is_unset = not all(self._ranges.choices(each.values) for each in checks)
+            limits = self._limits_for(checks)
         for key, given in bound.arguments.items():
-            blank_on = None if key in rule.reads else "meta"
-            if isinstance(given, dict):
-                bound.arguments[key] = {
-                    k: self.tape.template(v, blank_on) for k, v in given.items()
-                }
-            else:
-                bound.arguments[key] = self.tape.template(given, blank_on)
-        site = self.tape.step(Site, rule, list(bound.args), bound.kwargs)
-        site.origin = Origin.of(traceback.get_current_meta())
+            bound.arguments[key] = self._tape.template(given, None if key in rule.reads else "meta")
+        site = self._tape.step(Site, rule, list(bound.args), bound.kwargs)
+        site.origin, site.limits = Origin.of(traceback.get_current_meta()), limits
+        if is_unset:
+            site.obstacle = "memory that was never set"
         self._plan.origins.setdefault(rule.label, set()).add(site.origin)
         self._plan.devices |= devices
 
-    def _is_settled(self, rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
-        """Whether each of its checks cannot fail, or is one that an earlier site makes."""
-        try:
-            checks = [each for each in rule.checks(*args, **kwargs) if not self._is_proven(each)]
-            if any(each.tested is not None for each in checks):
-                return False
-            keys = {self._key(each) for each in checks}
-            if keys <= self._covered:
-                return True
-            if rule.label not in _NEVER_GENERATED and rule.only_if(*args, **kwargs):
-                self._covered |= keys
-        except (IndexError, RuntimeError, TypeError):
-            pass  # The rule needs data, or a size that depends on data.
+    def _is_proven(self, check: Check) -> bool:
+        return _is_of_values(check) and self._ranges.of(check.values).is_within(
+            check.low, check.high
+        )
+
+    def _is_repeated(
+        self, checks: list[Check], rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> bool:
+        """Whether earlier sites make them all, as one layer does for the others' caches."""
+        if any(each.tested is not None for each in checks):
+            return False
+        tape, keys = self._tape, set()
+        for each in checks:
+            value = tape.template(each.values)
+            keys.add((value, tape.writer_of(value), str(each.low), str(each.high), tape.conditions))
+        if keys <= self._covered:
+            return True
+        if rule.label not in _NEVER_GENERATED and rule.only_if(*args, **kwargs):
+            self._covered |= keys
         return False
 
-    def _is_proven(self, check: Check) -> bool:
-        # The test of labels only spares those that are ignored. Others test something else.
-        is_of_values = check.tested is None or check.noun == "label"
-        return is_of_values and self._ranges.are_within(check.values, check.low, check.high)
+    def _limits_for(self, checks: list[Check]) -> list[Limit] | None:
+        """What the graph's inputs need only meet, if these indices are little more than those."""
+        limits = []
+        for check in checks:
+            if not _is_of_values(check) or check.high is math.inf:
+                return None
+            for choice in self._ranges.choices(check.values):
+                if check.spared is not None and choice.is_within(check.spared, check.spared):
+                    continue
+                if not choice.is_bounded or self._is_mostly_unused(choice.source, check.values):
+                    return None
+                is_as_given = choice._replace(source=None).is_within(0, 0)
+                low, high = self._tape.template([check.low - choice.low, check.high - choice.high])
+                if any(each.step is not None for each in values_in([low, high])):
+                    return None
+                limits.append(
+                    Limit(choice.source, low, high, check.spared if is_as_given else None)
+                )
+        return limits
 
-    def _key(self, check: Check) -> object:
-        value, tape = self.tape.template(check.values), self.tape
-        return value, tape.writer_of(value), str(check.low), str(check.high), tape.conditions
+    def _is_mostly_unused(self, source: Value | None, indices: torch.Tensor) -> bool:
+        size = 0 if source is None else self._sizes[source]
+        return not (surely(size <= 4096) or surely(size <= 2 * indices.numel()))
+
+
+def _is_of_values(check: Check) -> bool:
+    """Whether values that are in its range are sure to pass it."""
+    return check.tested is None or check.spared is not None
 
 
 def _floats_used(step: Step) -> set[torch.dtype]:

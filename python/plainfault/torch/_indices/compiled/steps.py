@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from types import CodeType
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 
 from ..rules import Rule
 from .origin import Origin
+
+HALVES = (torch.float16, torch.bfloat16)
 
 
 @dataclass(eq=False)
@@ -41,6 +43,16 @@ class Blank:
     device: torch.device
 
 
+class Limit(NamedTuple):
+    """Each element of an input lies between two sizes, or is the spared value. With no input, 0
+    must lie between them."""
+
+    source: Value | None
+    low: Any
+    high: Any
+    spared: int | None
+
+
 @dataclass(eq=False)
 class Step:
     operator: Any
@@ -65,6 +77,10 @@ class Site(Step):
     origin: Origin = field(default_factory=Origin)
     is_rounded: bool = False
     """Whether what it reads was computed from floats of 16 bits."""
+    number: int = 0
+    """Its place among the sites that are checked, from 1."""
+    limits: list[Limit] | None = None
+    """If there are any, and a call meets them all, the site is good and needs none of its steps."""
 
 
 def leaves(value: Any) -> Iterator[Any]:
@@ -73,6 +89,15 @@ def leaves(value: Any) -> Iterator[Any]:
             yield from leaves(item)
     else:
         yield value
+
+
+def needed_for(sites: list[Site], steps: list[Step]) -> list[Step]:
+    """The sites and all that they depend on, in the order of `steps`."""
+    needed: set[Step] = {*sites}
+    for step in reversed(steps):
+        if step in needed:
+            needed.update(step.after)
+    return [step for step in steps if step in needed]
 
 
 def values_in(template: Any) -> Iterator[Value]:

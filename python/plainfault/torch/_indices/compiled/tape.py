@@ -36,10 +36,12 @@ class Tape(_private.Mode):
         self._writers: dict[int | None, Step] = {}
         self._inside = ""
 
-    def record(self, graph: GraphModule) -> None:
+    def record(self, graph: GraphModule, on_input: Callable[[Tensor, Value], None]) -> None:
         inputs = [_fresh(each) for each in _examples(graph)]
         for number, each in enumerate(inputs):
             self._add_input(each, (number,))
+        for tensor, value in self._tensors.values():
+            on_input(tensor, value)
         with traceback.preserve_node_meta(), self.joined():
             _Walk(graph, self).run(*inputs)
 
@@ -59,6 +61,8 @@ class Tape(_private.Mode):
         """With `blank_on`, its tensors become blanks on that device, or with "" on their own."""
         if isinstance(given, (list, tuple)):
             return [self.template(each, blank_on) for each in given]
+        if isinstance(given, dict):
+            return {key: self.template(each, blank_on) for key, each in given.items()}
         if isinstance(given, SYMBOLIC):
             return self._formula(given)
         if not isinstance(given, Tensor):
@@ -90,9 +94,7 @@ class Tape(_private.Mode):
         stem = name.partition(".")[0]
         is_like = stem.startswith("new_") or stem.endswith("_like")
         templates = self.template(args, "" if is_like else None)
-        step = self.step(
-            Step, operator, templates, {k: self.template(v) for k, v in kwargs.items()}
-        )
+        step = self.step(Step, operator, templates, self.template(kwargs))
         step.obstacle = step.obstacle or _obstacle(operator, named)
         written = [it for it in leaves(_private.written_by(operator, named)) if it is not None]
         result = operator(*args, **kwargs)

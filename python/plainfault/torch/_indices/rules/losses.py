@@ -59,7 +59,8 @@ def _nll(
     if target.dtype is not torch.int64:
         return []
     note = f", and ignore_index is {ignore_index}"
-    return [_labels("target", target, _classes(input), target == ignore_index, note)]
+    check = _labels("target", target, _classes(input), target == ignore_index, note)
+    return [check._replace(spared=ignore_index) if check.size else check]
 
 
 @rule("multi_margin_loss", only_if=_one_label_each, reads="target")
