@@ -57,6 +57,8 @@ _open: dict[Places, OpenBlock] = {}
 _listening = ExitStack()
 _hearing = ExitStack()
 _heard: type | None = None
+_noticed: set[int] = set()
+"""The id of the compiled model that was called last, while there is no more to learn from it."""
 _program: ProgramBlock | None = None
 _any_limit = False
 _wrapper: OnCall | None = None
@@ -110,6 +112,7 @@ def _hear_calls() -> None:
     """Only a limit, a search for models and a wrapper need every module's calls. Any other block
     costs an eager module nothing."""
     global _heard, _any_limit
+    _noticed.clear()
     kind = compiled_module_type() if _open else None
     _any_limit = any(each.hears_calls for each in _open.values())
     if _any_limit or _program is not None or _wrapper is not None:
@@ -121,6 +124,8 @@ def _hear_calls() -> None:
 
 
 def _on_call(module: torch.nn.Module, frame: FrameType) -> Wrap | None:
+    if id(module) in _noticed:
+        return None
     wrapper = _wrapper
     wrap = None if wrapper is None else wrapper(module, frame)
     if wrap is None and wrapper is not None and _program is None and not _any_limit:
@@ -140,6 +145,9 @@ def _count_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
     for block in blocks if original is not module else ():
         if original is block.places.model:
             block.count.notice_compiled(module)
+            if _heard is not torch.nn.Module:
+                _noticed.clear()
+                _noticed.add(id(module))
     outer = frame.f_back
     while outer is not None and outer.f_code is not CALL_CODE:
         outer = outer.f_back
