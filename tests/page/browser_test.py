@@ -223,8 +223,8 @@ class Browser(PageTest):
         self.assertEqual(
             self.rows("#ledgers"),
             [
-                ["b.json", "phone", "60.0 MiB", "37.0 MiB", "7", "2"],
-                ["a.json", "phone", "53.0 MiB", "37.0 MiB", "7", "2"],
+                ["b.json", "phone", "60.0 MiB", "37.0 MiB", "7", "3"],
+                ["a.json", "phone", "53.0 MiB", "37.0 MiB", "7", "3"],
             ],
         )
         self.assertEqual(self.texts(".tiles b")[0], "60.0 MiB")
