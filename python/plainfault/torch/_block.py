@@ -52,14 +52,16 @@ class History:
         self.not_finite: list[RecordedFault] = []
 
     def add_shortage(self, device: str, diagnosis: Diagnosis) -> None:
-        fault = MemorySnapshot.Fault(
+        self._shortages.append((device, self.fault_of(diagnosis)))
+
+    def fault_of(self, diagnosis: Diagnosis) -> MemorySnapshot.Fault:
+        return MemorySnapshot.Fault(
             verdict=diagnosis.verdict,
             bytes=diagnosis.bytes,
             seconds=monotonic() - self._began,
             message=diagnosis.message,
             evidence=diagnosis.evidence,
         )
-        self._shortages.append((device, fault))
 
     def record(self) -> Record:
         record, shortages = Record(), list(self._shortages)

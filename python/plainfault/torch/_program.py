@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from time import monotonic, time
+from time import time
 from types import FrameType
 from typing import Any, NamedTuple
 
@@ -18,10 +18,10 @@ from torch.optim.optimizer import (
     register_optimizer_step_pre_hook,
 )
 
-from .. import AcceleratorError, Diagnosis, MemorySnapshot, Record, RecordedFault, _core
+from .. import AcceleratorError, Diagnosis, Record, RecordedFault, _core
 from . import _accelerators, _events, _hooks
 from ._accelerator_error import AcceleratorDataError, NotFiniteError
-from ._block import OpenBlock
+from ._block import _MOST_ALLOCATIONS, OpenBlock
 from ._count import Refused, tensors_of
 from ._evidence import append, context, lines
 from ._fault_log import FaultLog, faults_of, has_lost_context, script_place
@@ -31,7 +31,6 @@ from ._place import Frames, calls_in, modules_of, place_of, responsible, stack_o
 from ._private import load_meta_kernels, uncompiled, without_overrides
 from ._steps import Steps
 
-_MOST_ALLOCATIONS = 1000
 _is_tracing: Callable[[], bool] = getattr(torch.jit, "is_tracing", lambda: False)
 
 
@@ -71,7 +70,6 @@ class ProgramBlock(OpenBlock):
         self._steps, self._log = Steps(), FaultLog()
         self._lock = threading.RLock()
         self._undo = ExitStack()
-        self._began = monotonic()
         self._first_read = sys.maxsize
         self._lacks_meta_kernels = bool(settings.memory_limit)
         self._labels_are_stale = False
@@ -245,15 +243,8 @@ class ProgramBlock(OpenBlock):
         place = place_of(frames, responsible(frames))
         if "_explained" not in vars(error):
             place = script_place(frames) or place
-        diagnosis, shortage = vars(error).get("diagnosis"), None
-        if isinstance(diagnosis, Diagnosis):
-            shortage = MemorySnapshot.Fault(
-                verdict=diagnosis.verdict,
-                bytes=diagnosis.bytes,
-                seconds=monotonic() - self._began,
-                message=diagnosis.message,
-                evidence=diagnosis.evidence,
-            )
+        diagnosis = vars(error).get("diagnosis")
+        shortage = self.history.fault_of(diagnosis) if isinstance(diagnosis, Diagnosis) else None
         device = vars(error).get("_device", "")
         with self._lock:
             kept = []
