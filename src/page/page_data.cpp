@@ -56,7 +56,7 @@ Json paragraph(std::string_view text) {
 }
 
 Json overview(const record::Job& job) {
-  Json out = {{"summary", paragraph(record::summary_text(job))}, {"failed", job.first != nullptr}};
+  Json out = {{"summary", paragraph(record::summary_text(job))}, {"failed", job.has_failed()}};
   out["peaks"] = column(job.peaks, [](auto& each) { return paragraph(record::peaks_text(each)); });
   out["notable"] = column(record::notable_ledgers(job), [&](const RecordedLedger* ledger) {
     return ledger - job.record->ledgers.data();

@@ -133,8 +133,12 @@ void write_timeline(std::string& out, const RecordedLedger& ledger) {
 std::string record::programs_text(const Record::Programs& programs) {
   if (programs.checked == 0 && !has_gap(programs)) return {};
   std::string out;
-  format_to(out, "kernel programs: {} checked, {} unchecked",
-            {programs.checked, programs.unchecked});
+  if (programs.checked != 0 || programs.unchecked != 0) {
+    format_to(out, "kernel programs: {} checked, {} unchecked",
+              {programs.checked, programs.unchecked});
+  } else {
+    out = "gaps in the checks:";
+  }
   // The ranks of a job all give the same reasons.
   std::set<std::string_view> said;
   for (std::string_view rest = programs.reasons; !rest.empty();) {

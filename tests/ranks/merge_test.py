@@ -129,6 +129,31 @@ class Causes(JobTest):
             ],
         )
 
+    def test_the_rank_that_hung_in_its_own_kernel_leads_those_that_waited_for_it(self):
+        def hung(number, kernel, time):
+            stoppage = {"cause": "wait", "work": [{"name": kernel}]}
+            waited = fault(f"a long wait for {kernel}", time, None, "hang", stoppage=stoppage)
+            return rank(number, waited, signal=6, ended=600)
+
+        self.assertEqual(
+            self.summary(
+                machine("b", 2, hung(0, "ncclDevKernel_AllReduce", 4), hung(1, "spin", 5))
+            ),
+            [
+                "rank 1 of 2 failed first: a long wait for spin",
+                "  where    on b, 5.0 s into its run; it then ended by signal 6 (SIGABRT)",
+                "  others   rank 0 timed out, waiting for a peer",
+            ],
+        )
+
+    def test_a_launchers_account_is_shown_only_for_a_rank_that_has_none(self):
+        said = "torch.distributed.elastic.multiprocessing.errors.ChildFailedError: rank 1 gave 2"
+        launcher = {"faults": [fault(said, 9)]}
+        self.save(machine("a", 2, rank(0, signal=15)) | launcher)
+        self.assertEqual(self.report()[1:], [f"consequence: {said}"])
+        self.save(machine("b", 2, rank(1, exit_status=2)))
+        self.assertEqual(self.report()[1:], [])
+
     def test_a_time_limit_is_no_ranks_failure(self):
         ranks = rank(0, stopped=9, exit_status=1), rank(1, fault(BAD_LABEL, 9.5), stopped=9)
         self.assertEqual(
@@ -220,6 +245,11 @@ class Absences(JobTest):
         self.assertEqual(refusal(), 'cannot read "records/0.json": it is empty')
         self.save(culprits())
         self.assertEqual(refusal("--rank", "0"), "there is no record of rank 0")
+
+    def test_a_gap_that_every_rank_has_is_said_once(self):
+        gap = {"programs": {"reasons": "PyTorch is not watched"}}
+        self.save(bystanders() | gap, culprits() | gap)
+        self.assertEqual(self.report()[-1], "gaps in the checks:\nPyTorch is not watched")
 
     def test_records_that_know_of_no_ranks_are_shown_as_one(self):
         self.save(*({"format": 1, "faults": [fault(text, 1)]} for text in ("one", "two")))
@@ -354,6 +384,18 @@ class EarlierJobs(JobTest):
             self.assertEqual(
                 self.report()[1].splitlines()[-1], "  seen     in rank 1, before a restart"
             )
+
+    def test_a_restart_whose_ranks_never_met_leads_with_the_failure_before_it(self):
+        refused = "RuntimeError: Gloo connectFullMesh failed with SO_ERROR: Connection refused"
+        before = rank(0, signal=15, ended=3), rank(1, fault("no data", 2), ended=3)
+        after = [rank(n, fault(refused, 6, kind="argument"), started=4, restarts=1) for n in (0, 1)]
+        self.assertEqual(
+            self.summary(machine("b", 2, *before, *after))[:2],
+            [
+                "rank 1 of 2 failed first, and the restart failed too: no data",
+                "  ranks    ranks 0-1 lost a peer",
+            ],
+        )
 
     def test_an_elastic_job_that_lost_a_machine_keeps_its_record(self):
         before = [rank(number, fault(CLOSED, 6), ended=7) for number in (0, 1)]

@@ -1,5 +1,6 @@
 // What became of each rank. A consequence is known by what it is and not by when it came, so clocks
 // that differ cannot put one before its cause.
+#include <algorithm>
 #include <map>
 
 #include "record/job/job.hpp"
@@ -19,12 +20,13 @@ double time_of(const RecordedFault& fault, const Rank& rank) {
   return fault.time.value_or(rank.process->ended.value_or(rank.run->saved));
 }
 
-/// The first that ended a process of the rank's, before it was told to stop.
+/// The first that a process of the rank's never got past, before it was told to stop.
 const RecordedFault* fatal_fault(const Rank& rank) {
   const RecordedFault* first = nullptr;
   for (const RecordedFault* fault : rank.faults) {
     const double time = time_of(*fault, rank);
-    if (fault->fatal != true || time > rank.process->stopped.value_or(time)) continue;
+    const bool is_fatal = fault->fatal.value_or(fault->stoppage && rank.process->ended);
+    if (!is_fatal || time > rank.process->stopped.value_or(time)) continue;
     if (first == nullptr || time < time_of(*first, rank)) first = fault;
   }
   return first;
@@ -97,6 +99,13 @@ void decide_fates(std::vector<Rank>& ranks) {
       rank.fate = Fate::stopped;
     }
   }
+}
+
+bool Job::has_failed() const {
+  return std::any_of(ranks.begin(), ranks.end(), [&](const Rank& rank) {
+    if (rank.fate == Fate::stopped) return !missing.empty();
+    return rank.fate != Fate::finished && rank.fate != Fate::running;
+  });
 }
 
 const Rank* first_to_fail(const std::vector<Rank>& ranks) {

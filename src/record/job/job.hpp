@@ -68,6 +68,9 @@ struct Job {
   Job(Job&&) = default;
   Job& operator=(Job&&) = default;
 
+  /// Whether a rank failed, or there is a sign that one did.
+  [[nodiscard]] bool has_failed() const;
+
   const Record* record = nullptr;
   bool is_whole = false;  ///< Whether every rank's record was looked for.
   std::uint64_t world_size = 0;

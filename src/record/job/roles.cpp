@@ -17,6 +17,14 @@ bool has_any(std::string text, std::initializer_list<std::string_view> phrases) 
 }  // namespace
 
 Role role_of(const RecordedFault& fault) {
+  if (fault.stoppage && fault.stoppage->cause == "wait") {
+    // A collective's kernel runs until every rank has joined it.
+    const auto is_collective = [](const Stoppage::Work& work) {
+      return has_any(work.name, {"nccl"});
+    };
+    const auto& work = fault.stoppage->work;
+    return std::any_of(work.begin(), work.end(), is_collective) ? Role::timeout : Role::cause;
+  }
   if (fault.kind != "exception" && fault.kind != "argument") return Role::cause;
   const std::string type = fault.message.substr(0, fault.message.find(':'));
   if (has_any(type, {"childfailederror", "signalexception", "keyboardinterrupt"}))

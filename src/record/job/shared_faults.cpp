@@ -51,8 +51,9 @@ std::vector<SharedFault> shared_faults(const Job& job) {
   std::vector<Entry> entries;
   for (const RecordedFault& fault : job.record->faults) {
     const Entry entry = {{&fault, owners[&fault]}, role_of(fault)};
-    // That a rank was stopped is in the summary. So is all that a launcher says of a failed one.
-    const bool is_known = entry.occurrence.rank != nullptr || job.first != nullptr;
+    // That a rank was stopped is in the summary. A launcher knows more only of a missing one.
+    const bool is_known =
+        entry.occurrence.rank != nullptr || job.first != nullptr || job.missing.empty();
     if (entry.role != Role::stop || !is_known) entries.push_back(entry);
   }
   const auto place = [&](const Entry& entry) {

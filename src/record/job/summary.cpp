@@ -83,18 +83,22 @@ std::string headline(const Job& job) {
     format_to(out, "rank {} of {} failed first: ", {job.first->number, job.world_size});
     return out + cause_text(*job.first);
   }
-  const bool was_stopped = !ranks_with(job, {Fate::stopped}).empty();
-  if (!ranks_with(job, {Fate::lost_peer, Fate::timed_out, Fate::unknown}).empty() ||
-      (was_stopped && !job.missing.empty())) {
-    format_to(out, "the job of {} ranks failed, and no record has the cause", {job.world_size});
+  if (job.has_failed()) {
     const std::vector<Span> suspects = suspects_of(job);
+    // Its ranks never found each other again, so all that went wrong came before.
+    if (const Rank* first = first_to_fail(job.earlier); first != nullptr && suspects.empty()) {
+      format_to(out, "rank {} of {} failed first, and the restart failed too: ",
+                {first->number, job.world_size});
+      return out + cause_text(*first);
+    }
+    format_to(out, "the job of {} ranks failed, and no record has the cause", {job.world_size});
     return suspects.empty() ? out : out + ": look at " + ranks_text(suspects);
   }
   const bool all_ended = job.missing.empty() && ranks_with(job, {Fate::running}).empty();
   format_to(out, all_ended ? "no rank of {} failed" : "no rank of {} is known to have failed",
             {job.world_size});
   if (!job.earlier.empty()) out += " since the last restart";
-  if (was_stopped) out += ", but the job was stopped";
+  if (!ranks_with(job, {Fate::stopped}).empty()) out += ", but the job was stopped";
   if (job.faults.empty()) return out;
   const auto [fault, rank] = job.faults[0].occurrences[0];
   if (rank == nullptr || rank->is_earlier) return out;

@@ -119,7 +119,7 @@ class Collector {
     const std::string& folder = run_.options.output_folder;
     const std::optional<record::Job> job = record::job_of(record);
     std::string text;
-    if (job && job->missing.empty() && job->first != nullptr) {
+    if (job && job->missing.empty() && job->has_failed()) {
       text = "plainfault: " + record::summary_text(*job) + '\n';
     }
     if (!folder.empty() && record.runs[0].program.rank.value_or(0) == 0) {
