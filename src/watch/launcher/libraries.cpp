@@ -79,7 +79,9 @@ bool LinkFolder::link(const char* name, const fs::path& library) {
     if (folder.find_first_of(": ;") != std::string::npos || mkdtemp(folder.data()) == nullptr)
       return false;
     folder_ = fs::absolute(folder);
-    prepend("LD_LIBRARY_PATH", folder_);
+    // Only the dynamic linker splits at a semicolon. Triton searches the path for a driver to link
+    // with, and would cache a module that had been linked with the empty front.
+    prepend("LD_LIBRARY_PATH", folder_.string() + ';' + folder_.string());
   }
   std::error_code error;
   fs::create_symlink(fs::absolute(library), folder_ / name, error);

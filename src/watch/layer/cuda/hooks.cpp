@@ -1,6 +1,7 @@
 // The driver's functions that the front has too, and how a program comes to call them.
+#include <array>
+#include <cstdarg>
 #include <cstring>
-#include <tuple>
 
 #include "watch/layer/cuda/allocations.hpp"
 #include "watch/layer/cuda/handlers.hpp"
@@ -133,9 +134,15 @@
 namespace plainfault::layers::cuda {
 namespace {
 
-// Each of these functions takes integers and pointers alone, eleven at most. So one signature
-// serves all, and a handler is given as many words as it has parameters.
-#define PF_ALL_WORDS PF_WORDS, Word g, Word h, Word i, Word j, Word k
+// Each of these functions takes integers and pointers alone, so one signature serves all, and a
+// handler is given as many words as it has parameters. Those past the sixth are variadic: a
+// function may write over its named parameters on the stack, where a caller that passed fewer has
+// its own data.
+template <std::size_t... Index>
+[[gnu::always_inline]] inline auto words_of(const std::array<Word, 6>& first, std::va_list& rest,
+                                            std::index_sequence<Index...>) {
+  return std::array<Word, sizeof...(Index)>{(Index < 6 ? first[Index % 6] : va_arg(rest, Word))...};
+}
 
 template <class Value>
 Value from_word(Word word) {
@@ -180,10 +187,14 @@ Result open_ipc(const Call& call, Address* address, IpcHandle handle, unsigned f
 
 }  // namespace
 
-#define PF_DEFINE(function, name, suffix, handler)                                                \
-  Result function(PF_ALL_WORDS) {                                                                 \
-    static const Call call = call_of(#name, #name #suffix);                                       \
-    return apply(handler, call, std::tie(a, b, c, d, e, f, g, h, i, j, k), indices_for(handler)); \
+#define PF_DEFINE(function, name, suffix, handler)                               \
+  Result function(PF_WORDS, ...) {                                               \
+    static const Call call = call_of(#name, #name #suffix);                      \
+    std::va_list rest;                                                           \
+    va_start(rest, f);                                                           \
+    const auto words = words_of({a, b, c, d, e, f}, rest, indices_for(handler)); \
+    va_end(rest);                                                                \
+    return apply(handler, call, words, indices_for(handler));                    \
   }
 #define PF_EXPORT(name, suffix, handler) extern "C" PF_DEFINE(name##suffix, name, suffix, handler)
 #define PF_KEEP(name, suffix, handler) static PF_DEFINE(name##suffix, name, suffix, handler)
