@@ -449,6 +449,7 @@ class Graph(NamedTuple):
     function: CodeType
     is_dispatched: bool
     """Whether the back end only calls PyTorch's operators, one by one."""
+    is_inductors: bool
     is_saved: bool
     """Whether the result is to be written to a file, which can hold nothing of plainfault's."""
     tracing: Callable[[], contextlib.AbstractContextManager[None]]
@@ -470,12 +471,18 @@ def around_back_ends(around: Callable[[Graph, Callable[[], Any]], Any]) -> Itera
         # An eager torch.cond or flex_attention uses the compiler only to capture its functions.
         if not is_on or output.export or torch._higher_order_ops.utils._in_hop_compile():
             return compile_it()
-        name = getattr(output.compiler_fn, "__name__", "")
-        is_dispatched, is_saved = name in ("eager", "aot_eager"), output.package is not None
-        tracing = functools.partial(_tracing, output)
-        return around(
-            Graph(module, output.root_tx.f_code, is_dispatched, is_saved, tracing), compile_it
+        # DistributedDataParallel puts a method of its own in front of the back end.
+        splitter = getattr(output.compiler_fn, "__self__", None)
+        name = getattr(getattr(splitter, "backend_compile_fn", output.compiler_fn), "__name__", "")
+        graph = Graph(
+            module,
+            output.root_tx.f_code,
+            is_dispatched=name in ("eager", "aot_eager"),
+            is_inductors=name == "inductor",
+            is_saved=output.package is not None,
+            tracing=functools.partial(_tracing, output),
         )
+        return around(graph, compile_it)
 
     kind.call_user_compiler = call_user_compiler
     try:

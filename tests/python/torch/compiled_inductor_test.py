@@ -99,6 +99,42 @@ def test_a_bad_store_leaves_the_process_alive_and_the_cache_unchanged(two_thread
     ]
 
 
+class Jitter(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.weight = nn.Parameter(torch.arange(4.0) / 3)
+        self.register_buffer("seen", torch.zeros(4))
+
+    def forward(self, x):
+        at = (x + torch.rand_like(x)).long()
+        self.seen[at] = 1  # seen
+        return (self.weight[at] * x).sum()
+
+
+def test_an_index_from_random_numbers_is_checked_in_a_graph_that_no_plain_run_loads(device):
+    model, x = Jitter().to(device), torch.tensor([0.5, 2.5], device=device)
+
+    def outcome():
+        torch.manual_seed(0)
+        loss = torch.compile(model)(x)
+        return loss.item(), torch.autograd.grad(loss, model.weight)[0].tolist()
+
+    with explain(model, check_indices=True):
+        with pytest.raises(IndexError) as raised:
+            torch.compile(model)(x.new_tensor([1, 4]))
+        assert not model.seen.any()
+        checked = outcome()
+    assert text(raised.value).splitlines()[:2] == [
+        "index 4 at position 1 is out of bounds for dimension 0 with size 4",
+        "  at       Jitter, <seen>",
+    ]
+    assert outcome() == checked
+    torch.compiler.reset()
+    with torch.profiler.profile(activities=[torch.profiler.ProfilerActivity.CPU]) as profile:
+        assert outcome() == checked
+    assert [each.name for each in profile.events() if "plainfault" in each.name] == []
+
+
 def test_generated_code_is_counted_and_limited_at_the_line_that_called_it():
     outer, kept = torch.compile(torch.outer, dynamic=True), []
     outer(torch.ones(8), torch.ones(8))

@@ -16,10 +16,11 @@ from ..._private import Graph, depends_on_data
 from ..check import Check
 from ..kernel import first_line
 from ..rules import RULES, SELECT, Rule
+from .inside import Cut, cut_before, insert
 from .origin import Origin
 from .ranges import Ranges
 from .steps import HALVES, Limit, Site, Step, Value, leaves, needed_for, values_in
-from .tape import Tape
+from .tape import Current, Tape
 
 _OTHER_NAMES = {
     "bernoulli.default": "bernoulli.out",
@@ -44,6 +45,8 @@ class Plan:
     origins: dict[str, set[Origin]] = field(default_factory=dict)
     """Of all the calls of each rule, by its label."""
     unchecked: list[str] = field(default_factory=list)
+    cuts: list[Cut] = field(default_factory=list)
+    """The checks that have been put inside the graph."""
     devices: set[str] = field(default_factory=set)
 
     @property
@@ -52,9 +55,9 @@ class Plan:
 
 
 def plan_for(graph: Graph) -> Plan:
-    planner, problems = _Planner(), []
+    planner, problems = _Planner(graph), []
     try:
-        planner.record(graph)
+        planner.record()
     except Exception as problem:
         # The sites that were reached before it are as good as any.
         name, reason = graph.function.co_name, first_line(problem) or type(problem).__name__
@@ -65,16 +68,19 @@ def plan_for(graph: Graph) -> Plan:
 
 
 class _Planner:
-    def __init__(self) -> None:
+    def __init__(self, graph: Graph) -> None:
+        self._graph = graph
+        self._nodes: dict[Site, Current] = {}
         self._ranges = Ranges()
         self._tape = Tape(self._on_call, self._ranges.note)
         self._plan = Plan()
+        self._repeats: set[Site] = set()
         self._covered: set[object] = set()
         self._sizes: dict[Value, Any] = {}
 
-    def record(self, graph: Graph) -> None:
-        with graph.tracing():
-            self._tape.record(graph.module, self._on_input)
+    def record(self) -> None:
+        with self._graph.tracing():
+            self._tape.record(self._graph.module, self._on_input)
 
     def finish(self) -> Plan:
         obstacles: dict[Step, str] = {}
@@ -86,25 +92,42 @@ class _Planner:
             floats[step] = {dtype for each in step.after for dtype in floats[each]}
             if not isinstance(step, Site):
                 floats[step] |= _floats_used(step)
-            elif self._can_precede(step, obstacles[step], bool(floats[step])):
+                continue
+            step.is_rounded = not floats[step].isdisjoint(HALVES)
+            if self._can_precede(step, obstacles[step], bool(floats[step])):
                 sites.append(step)
-                step.number, step.is_rounded = len(sites), not floats[step].isdisjoint(HALVES)
+                step.number = len(sites)
         self._plan.steps = needed_for(sites, self._tape.steps)
         return self._plan
 
     def _can_precede(self, site: Site, obstacle: str, is_from_floats: bool) -> bool:
-        """Whether it is checked before the graph runs. If nothing checks it, the plan says so."""
+        """Whether it is checked in front of the graph. If nothing checks it, the plan says so."""
         label, origin = site.operator.label, site.origin
         if label in _NEVER_GENERATED and (obstacle or is_from_floats):
             return False
         if label in _HARMLESS and is_from_floats:
             obstacle = obstacle or "values that only the graph computes"
-        if obstacle:
+        if obstacle and not self._put_inside(site):
             at = f" at {origin.file}:{origin.line}" if origin.file else ""
             self._plan.unchecked.append(
                 f"cannot check the compiled {label}{at}, which depends on {obstacle}"
             )
-        return not obstacle
+        # Inside a graph, a check holds back only its own call, so there a repeat needs its own.
+        return not obstacle and site not in self._repeats
+
+    def _put_inside(self, site: Site) -> bool:
+        """Where floats of 16 bits lead to it, splitting a kernel there could change their bits."""
+        node, steps, operands = self._nodes[site]
+        if not self._graph.is_inductors or site.is_rounded:
+            return False
+        if (cut := cut_before(site, steps, operands)) is None:
+            return False
+        given = [operands[each] for each in cut.given]
+        if not set(given) <= set(node.all_input_nodes):
+            return False  # They go through the check of another site of this node.
+        insert(self._graph.module, node, given, len(self._plan.cuts))
+        self._plan.cuts.append(cut)
+        return True
 
     def _on_input(self, tensor: torch.Tensor, value: Value) -> None:
         self._ranges.add_input(tensor, value)
@@ -118,18 +141,22 @@ class _Planner:
         devices = {it.device.type for it in leaves(read) if isinstance(it, torch.Tensor)}
         if "meta" in devices:
             return
-        limits, is_unset = None, False
+        limits, is_unset, is_repeated = None, False, False
         # A rule may need data, or a size that depends on data. It then has them at each call.
         with contextlib.suppress(IndexError, RuntimeError, TypeError):
             checks = [each for each in rule.checks(*args, **kwargs) if not self._is_proven(each)]
-            if not checks or self._is_repeated(checks, rule, args, kwargs):
+            if not checks:
                 return
+            is_repeated = self._is_repeated(checks, rule, args, kwargs)
             is_unset = not all(self._ranges.choices(each.values) for each in checks)
             limits = self._limits_for(checks)
         for key, given in bound.arguments.items():
             bound.arguments[key] = self._tape.template(given, None if key in rule.reads else "meta")
         site = self._tape.step(Site, rule, list(bound.args), bound.kwargs)
         site.origin, site.limits = Origin.of(traceback.get_current_meta()), limits
+        self._nodes[site] = self._tape.current()
+        if is_repeated:
+            self._repeats.add(site)
         if is_unset:
             site.obstacle = "memory that was never set"
         self._plan.origins.setdefault(rule.label, set()).add(site.origin)

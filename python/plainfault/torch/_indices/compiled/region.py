@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from threading import get_ident
 from types import CodeType
 from typing import Any
+
+from torch import Tensor
 
 from .... import AcceleratorError
 from ..._place import Place
 from ..._private import BareOperators, is_fake, uncompiled, without_overrides
 from ..kernel import CAPTURING, capture_test, first_line, refuse, watch
 from ..rules import Rule
+from .inside import checking
 from .origin import Origin
 from .plan import Plan
 from .replay import Failure, Replay
@@ -28,6 +32,7 @@ class Region:
         self._screen = Screen([limit for site in sites for limit in site.limits or ()])
         self._whole = Replay(plan.steps)
         self._rest = Replay(needed_for(unscreened, plan.steps)) if unscreened else None
+        self._cuts = [Replay(cut.steps, cut.given) for cut in plan.cuts]
         self._capture_tests = list(filter(None, map(capture_test, plan.devices)))
 
     def around(self, compiled: Callable[..., Any]) -> Callable[..., Any]:
@@ -42,7 +47,10 @@ class Region:
             try:
                 places[thread] = locate
                 self._check(args)
-                return compiled(*args)
+                if not self._cuts:
+                    return compiled(*args)
+                with checking(partial(self._check_inside, args)):
+                    return compiled(*args)
             finally:
                 if outer is None:
                     places.pop(thread, None)
@@ -58,33 +66,41 @@ class Region:
     def _check(self, args: tuple[Any, ...]) -> None:
         for text in self._plan.unchecked:
             watch.say_once(text)
-        if not self._count:
-            return
+        if self._count:
+            before = watch.launches
+            failure = self._tried(self._failure_in_front, args)
+            watch.launches = before + (self._count if failure is None else failure.site.number)
+            if failure is not None:
+                self._refuse(failure)
+
+    def _check_inside(self, args: tuple[Any, ...], number: int, tensors: list[Tensor]) -> None:
+        watch.launches += 1
+        with BareOperators():
+            failure = self._tried(lambda it: self._cuts[number].first_failure(it, tensors), args)
+        if failure is not None:
+            self._refuse(failure)
+
+    def _tried(
+        self, find: Callable[[tuple[Any, ...]], Failure | None], args: tuple[Any, ...]
+    ) -> Failure | None:
         for is_capturing in self._capture_tests:
             if is_capturing():
                 watch.say_once(CAPTURING)
-                return
-        before = watch.launches
+                return None
         try:
-            with without_overrides():
-                replay = self._rest if self._screen.passes(args) else self._whole
-            failure = None if replay is None else self._failure_in(replay, args)
+            return find(args)
         except AcceleratorError:
             raise
         except Exception as problem:
             if not any(map(is_fake, args)):
                 name = self._function.co_name
                 watch.say_once(f"could not check the compiled {name}: {first_line(problem)}")
-            return
-        watch.launches = before + (self._count if failure is None else failure.site.number)
-        if failure is not None:
-            site, checks, given, named = failure
-            with BareOperators():
-                place = site.origin.place(self._function)
-                refuse(checks, site.operator, given, named, watch.launches, place)
+            return None
 
-    def _failure_in(self, replay: Replay, args: tuple[Any, ...]) -> Failure | None:
-        if any(map(is_fake, args)):
+    def _failure_in_front(self, args: tuple[Any, ...]) -> Failure | None:
+        with without_overrides():
+            replay = self._rest if self._screen.passes(args) else self._whole
+        if replay is None or any(map(is_fake, args)):
             return None
         with BareOperators():
             failure = replay.first_failure(args)
@@ -95,3 +111,9 @@ class Region:
                 at = f"{failure.site.operator.label} at {failure.site.origin.place(self._function)}"
                 watch.say_once(f"cannot check the compiled {at}, which depends on how floats round")
             return confirmed
+
+    def _refuse(self, failure: Failure) -> None:
+        site, checks, given, named = failure
+        with BareOperators():
+            place = site.origin.place(self._function)
+            refuse(checks, site.operator, given, named, watch.launches, place)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -24,7 +25,9 @@ class Failure(NamedTuple):
 
 
 class Replay:
-    def __init__(self, steps: list[Step]) -> None:
+    def __init__(self, steps: list[Step], given: Sequence[Value] = ()) -> None:
+        """`given` are the values that each run is handed, and does not compute."""
+        self._given = given
         last_read: dict[Any, Step] = {value: step for step in steps for value in step.reads}
         written = {value.storage for step in steps for value in step.writes}
         self._inputs = [value for value in last_read if value.step is None]
@@ -34,9 +37,12 @@ class Replay:
             for step in steps
         ]
 
-    def first_failure(self, args: tuple[Any, ...], widely: bool = False) -> Failure | None:
+    def first_failure(
+        self, args: tuple[Any, ...], tensors: Sequence[Tensor] = (), widely: bool = False
+    ) -> Failure | None:
         """With `widely`, floats of 16 bits have 32."""
         known: dict[Any, Any] = inputs_from(args, self._inputs)
+        known.update(zip(self._given, tensors))
         _copy(known, self._written, widely)
         fill = _filled_widely if widely else filled
         for step, unused in self._steps:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
-from torch.fx import GraphModule, Interpreter, traceback
+from torch.fx import GraphModule, Interpreter, Node, traceback
 
 from ... import _private
 from ..rules import RULES
@@ -23,6 +23,14 @@ OnCall = Callable[[str, tuple[Any, ...], dict[str, Any]], None]
 OnResult = Callable[[str, dict[str, Any], Any, list[Tensor]], None]
 
 
+class Current(NamedTuple):
+    """The node that is being run, its steps so far, and the nodes that gave it its tensors."""
+
+    node: Node
+    steps: list[Step]
+    operands: dict[Value, Node]
+
+
 class Tape(_private.Mode):
     def __init__(self, on_call: OnCall, on_result: OnResult) -> None:
         """`on_call` gets a name such as "gather.default" before each call. `on_result` gets it
@@ -35,6 +43,7 @@ class Tape(_private.Mode):
         self._symbols: dict[str, tuple[Value, int | None]] = {}
         self._writers: dict[int | None, Step] = {}
         self._inside = ""
+        self._walk: _Walk | None = None
 
     def record(self, graph: GraphModule, on_input: Callable[[Tensor, Value], None]) -> None:
         inputs = [_fresh(each) for each in _examples(graph)]
@@ -43,7 +52,16 @@ class Tape(_private.Mode):
         for tensor, value in self._tensors.values():
             on_input(tensor, value)
         with traceback.preserve_node_meta(), self.joined():
-            _Walk(graph, self).run(*inputs)
+            self._walk = _Walk(graph, self)
+            self._walk.run(*inputs)
+
+    def current(self) -> Current:
+        """Of the outermost graph."""
+        assert self._walk is not None
+        node, results = self._walk.node, self._walk.env
+        known = ((self._tensors.get(id(results[each])), each) for each in node.all_input_nodes)
+        operands = {found[1]: each for found, each in known if found is not None}
+        return Current(node, self.steps[self._walk.first_step :], operands)
 
     def step(self, kind: Any, operator: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Adds a Step or a Site, whose arguments are templates."""
@@ -206,15 +224,15 @@ class _Walk(Interpreter):
         self.extra_traceback = False
         self._tape = tape
 
-    def run_node(self, node: torch.fx.Node) -> Any:
-        self._node = node
+    def run_node(self, node: Node) -> Any:
+        self.node, self.first_step = node, len(self._tape.steps)
         return super().run_node(node)
 
     def call_function(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         name, tape = getattr(target, "__name__", "").removesuffix(".default"), self._tape
 
         def result() -> Any:
-            meta = self._node.meta
+            meta = self.node.meta
             return (
                 _fresh(meta["example_value"])
                 if "example_value" in meta
