@@ -310,6 +310,7 @@ _norms = _find(FINITE, "_foreach_norm")
 _next_node_number = _find(FINITE, "_C._autograd._get_sequence_nr")
 _transform_level = _find(FINITE, "_C._functorch.maybe_current_level")
 _is_tracing = _find(FINITE, "_C._is_tracing")
+_with_overrides = _find(FINITE, "_C._EnableTorchFunction")
 _push_function_mode = _find(FINITE, "_C._push_on_torch_function_stack")
 _pop_function_mode = _find(FINITE, "_C._pop_torch_function_stack")
 _function_mode_count = _find(FINITE, "_C._len_torch_function_stack")
@@ -353,6 +354,21 @@ def is_replica(module: torch.nn.Module) -> bool:
     return "_is_replica" in vars(module)
 
 
+def run_when_traced(function: Function) -> Function:
+    """torch.compile calls it as it traces, and leaves it out of the compiled code."""
+    vars(function)["_dynamo_marked_constant"] = True
+    return function
+
+
+def is_compilers(module: torch.nn.Module, frame: FrameType | None) -> bool:
+    """Whether it is a graph that torch.compile has made, and is calling."""
+    while frame is not None and isinstance(module, torch.fx.GraphModule):
+        if frame.f_globals.get("__name__") == "torch._dynamo.eval_frame":
+            return True
+        frame = frame.f_back
+    return False
+
+
 def eagerly() -> contextlib.AbstractContextManager[Any]:
     """Runs what torch.compile has compiled as its plain Python."""
     if "torch._dynamo" not in sys.modules:
@@ -371,12 +387,13 @@ def _is_default_device(mode: object) -> bool:
 
 @contextlib.contextmanager
 def without_function_modes() -> Iterator[None]:
-    """But for the one that sets the default device."""
+    """But for the one that sets the default device. It also undoes `without_overrides`."""
     modes = _pop_function_modes()
     try:
         for each in filter(_is_default_device, modes):
             _push_function_mode(each)
-        yield
+        with _with_overrides():
+            yield
     finally:
         _pop_function_modes()
         for each in modes:
@@ -385,17 +402,18 @@ def without_function_modes() -> Iterator[None]:
 
 class FunctionMode(torch.overrides.TorchFunctionMode):
     """One that can begin and end at any time. It lies under the program's own modes, each of which
-    pops the top one as it ends, and over the default device's, which must be the lowest."""
+    pops the top one as it ends, and over the default device's, which must be the lowest. A
+    thread has at most one."""
 
     def join(self) -> None:
-        others = [each for each in _pop_function_modes() if each is not self]
+        others = [each for each in _pop_function_modes() if not isinstance(each, FunctionMode)]
         others.insert(sum(map(_is_default_device, others[:1])), self)
         for each in others:
             _push_function_mode(each)
 
     def leave(self) -> None:
         for each in _pop_function_modes():
-            if each is not self:
+            if not isinstance(each, FunctionMode):
                 _push_function_mode(each)
 
 

@@ -39,9 +39,6 @@ class Held(NamedTuple):
     def has_changed(self) -> bool:
         return self.version != version_of(self.tensor)
 
-    def as_it_is_now(self) -> Held:
-        return Held(self.tensor, version_of(self.tensor))
-
 
 class _Parts(NamedTuple):
     """An object, such as a cache, which the call may change. A replay gets a copy."""
@@ -110,6 +107,8 @@ class Arguments:
             return _Generator(value.device, value.get_state())
         self._parts += 1
         if depth == _DEEPEST or self._parts > _MOST_PARTS or issubclass(kind, _SHARED):
+            return value
+        if issubclass(kind, (list, tuple, dict)) and len(value) > _MOST_PARTS:
             return value
         depth += 1
         items: Any = None

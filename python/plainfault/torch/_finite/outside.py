@@ -8,6 +8,7 @@ import sys
 import weakref
 from collections.abc import Callable
 from enum import Enum, auto
+from types import FrameType
 from typing import TYPE_CHECKING, Any
 
 import torch
@@ -18,9 +19,9 @@ from .._private import (
     SCALER_UPDATE,
     FunctionMode,
     is_transformed,
+    run_when_traced,
     uncompiled,
     version_of,
-    without_overrides,
 )
 from .arguments import Arguments
 from .setting import Setting, is_capturing
@@ -42,6 +43,7 @@ class Kind(Enum):
     DRAWS = auto()
     CHOOSES = auto()
     READS = auto()
+    TESTS = auto()
     SCALER_TEST = auto()
     SCALER_UPDATE = auto()
 
@@ -56,15 +58,21 @@ _KINDS = {
     **_named(Kind.EMPTY, "empty empty_like empty_strided new_empty"),
     **_named(Kind.BACKWARD, "backward"),
     **_named(Kind.DRAWS, "multinomial bernoulli poisson binomial gumbel_softmax"),
-    **_named(Kind.CHOOSES, "argmax argmin topk"),
-    **_named(Kind.READS, "item tolist numpy cpu __array__ __bool__ __float__ __int__ __repr__"),
-    **_named(Kind.READS, "__format__"),
+    **_named(Kind.CHOOSES, "argmax argmin"),
+    **_named(Kind.READS, "item tolist numpy cpu __array__ __float__ __int__ __repr__ __format__"),
+    **_named(Kind.TESTS, "__bool__"),
     **_named(Kind.WRITES, "__setitem__ __iadd__ __isub__ __imul__ __itruediv__ __idiv__ __ipow__"),
     SCALER_TEST: Kind.SCALER_TEST,
     SCALER_UPDATE: Kind.SCALER_UPDATE,
 }
 _VIEWS = {"T", "mT", "H", "mH", "real", "imag", "data"}
-_COMPILED = tuple(f"torch.{name}" for name in ("_inductor", "_functorch", "_dynamo", "fx"))
+_traced = [0]
+
+
+@run_when_traced
+def _note_tracing() -> bool:
+    _traced[0] += 1
+    return True
 
 
 @functools.lru_cache(4096)
@@ -93,6 +101,12 @@ class Outside(FunctionMode):
         super().__init__()
         self._thread = thread
         self._empty: dict[int, weakref.ref[Tensor]] = {}
+        self._traced_before = _traced[0]
+
+    @property
+    def has_met_compiler(self) -> bool:
+        """Whether a function has been compiled outside any module."""
+        return _traced[0] != self._traced_before
 
     def is_unwritten(self, tensor: Tensor) -> bool:
         known = self._empty.get(id(tensor))
@@ -101,6 +115,7 @@ class Outside(FunctionMode):
     @uncompiled
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if torch.compiler.is_compiling():
+            _note_tracing()
             return func(*args, **(kwargs or {}))
         kind, thread = _kind_of(func), self._thread
         if kind is Kind.QUERY or thread.is_busy or not thread.is_open or is_transformed():
@@ -122,46 +137,47 @@ class Outside(FunctionMode):
             result = func(*args, **kwargs)
             self._thread.tape.probe_scaler(args[1])
             return result
-        with without_overrides():
-            entry = self._before(kind, func, args, kwargs)
+        entry = self._thread.guarded(self._before, kind, func, args, kwargs, sys._getframe(2))
         result = func(*args, **kwargs)
         if entry is not None:
-            with without_overrides():
-                self._after(kind, entry, args[0] if entry.writes_first_argument else result)
+            made = args[0] if entry.writes_first_argument else result
+            self._thread.guarded(self._after, kind, entry, made)
         return result
 
-    def _before(self, kind: Kind, func: Any, args: Any, kwargs: dict[str, Any]) -> Entry | None:
+    def _before(
+        self, kind: Kind, func: Any, args: Any, kwargs: dict[str, Any], caller: FrameType
+    ) -> Entry | None:
         thread, tape = self._thread, self._thread.tape
         tensors = _tensors_among([*args, *kwargs.values()])
         for each in tensors if self._empty else ():
             self._empty.pop(id(each), None)
         if not tensors or is_capturing(tensors[0].device):
             return None
-        first, caller = tensors[0], sys._getframe(3)
-        source = str(caller.f_globals.get("__name__"))
-        if source.startswith(_COMPILED) or "async_compile" in caller.f_globals:
-            return None  # It is part of a compiled graph, whose other parts cannot be seen.
+        first, source = tensors[0], str(caller.f_globals.get("__name__"))
         if kind is Kind.SCALER_UPDATE:
             thread.end_step(None, [])
             return None
         if kind is Kind.WRITES and thread.is_update_by_hand(first):
             thread.end_step(None, tape.weights())
             return None
-        # A distribution tests its arguments, and its error would not say where they came from.
-        if kind is Kind.READS and (
-            not tape.is_training or source.startswith("torch.distributions")
-        ):
-            thread.settle()
+        if kind is Kind.TESTS:
+            # A distribution tests its arguments, and its error would not say where they came from.
+            if source.startswith("torch.distributions"):
+                thread.settle()
+            return None
+        if kind is Kind.READS and not tape.is_training:
+            thread.end_inference()
+        if kind is Kind.READS and (func.__name__ != "cpu" or thread.tape is not tape):
+            return None
 
         is_followed = any(tape.slots.find(each) for each in tensors)
         is_learning = kind is Kind.BACKWARD or (kind is not Kind.WRITES and torch.is_grad_enabled())
         if not is_followed and not (is_learning and any(each.requires_grad for each in tensors)):
-            return None
-        if kind is Kind.READS and func.__name__ != "cpu":
-            return None
+            if kind not in (Kind.DRAWS, Kind.CHOOSES) or not self.has_met_compiler:
+                return None
         setting = Setting(first.device, kind in (Kind.RANDOM, Kind.DRAWS))
-        entry = Entry(func, Arguments(args, kwargs, tape.slots), setting, caller_of(caller))
-        entry.turn = thread.turn
+        arguments = Arguments(args, kwargs, tape.slots)
+        entry = Entry(func, arguments, setting, caller_of(caller), thread.turn)
         if kind is Kind.WRITES and args and args[0] is first:
             entry.writes_first_argument = True
             entry.arguments.note_written()
@@ -169,9 +185,11 @@ class Outside(FunctionMode):
             entry.is_backward = tape.has_backward = tape.is_training = True
             if tape.scale is None:
                 tape.probe(first, "loss", entry)
-        elif kind is Kind.DRAWS or (kind is Kind.CHOOSES and tape.probes and not tape.is_training):
-            tape.probe(first, "sampled", entry, func.__name__)
-            thread.settle()
+        elif kind is Kind.DRAWS or (kind is Kind.CHOOSES and not tape.is_training):
+            if kind is Kind.DRAWS or tape.probes or not is_followed:
+                tape.probe(first, "sampled", entry, func.__name__)
+            thread.end_inference()
+            return entry if thread.tape is tape else None
         elif source.endswith("grad_scaler") and entry.name == "mul" and len(tensors) == 2:
             tape.scale = tensors[1]
             if not tape.has_scaled_values:

@@ -13,18 +13,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from .._models import unwrapped
 from .._operands import storages_of, tensors_in
 from .._place import modules_of, stack_of
 from .._private import eagerly, members_of, without_function_modes
 from .arguments import Held, Slot
 from .setting import Chance
-from .tape import Entry, Probe, Tape
+from .tape import Entry, ModuleEntry, Probe, Tape
 from .trace import Given, Origin, Trace, Unrepeatable
 from .values import PLAIN, numbers_of, results_in, span_of
 
-_SHARDING = ("torch.distributed.fsdp", "deepspeed.")
-_MOST_BACKWARD_PASSES = 256
+_SHARDING = ("torch.distributed.fsdp", "torch.distributed.tensor")
 _CHANGED = "it has been written to since, so this is what it holds now"
 _STATE = "this is what it holds now, and the call may have written to it"
 
@@ -38,7 +36,10 @@ def origin_of(tape: Tape, probe: Probe) -> Origin | None:
     if probe.slot is not None:
         slot = probe.slot
         return _search(tape.leading_to(None, [slot]), lambda replay: replay.origin_at(slot))
-    for entry in [each for each in tape.entries if each.is_backward][:_MOST_BACKWARD_PASSES]:
+    passes = [each for each in tape.entries if each.is_backward and each.arguments.reads]
+    if "gradient" not in probe.role or not passes:
+        raise Unrepeatable("it comes from code that was not followed, such as a compiled function")
+    for entry in passes:
         if found := _search(tape.leading_to(entry, entry.arguments.reads), Replay.of_gradients):
             return found
     return None
@@ -107,10 +108,14 @@ class Replay:
 
     def _repeat(self, entry: Entry, stack: ExitStack) -> None:
         model = _model_of(entry)
-        callee = entry.callee if model is None else model
+        callee = entry.function if model is None else model
         names = _parameter_names(callee if model is None else model.forward)
         args, kwargs = entry.arguments.thaw(names, self._tensor_for)
-        if model is not None and model.training != entry.was_training:
+        if (
+            isinstance(entry, ModuleEntry)
+            and model is not None
+            and model.training != entry.was_training
+        ):
             for each in model.modules():
                 each.training = entry.was_training
         if entry.is_backward:
@@ -177,17 +182,23 @@ class Replay:
 
 
 def _model_of(entry: Entry) -> torch.nn.Module | None:
-    if entry.module is None:
+    if not isinstance(entry, ModuleEntry):
         return None
-    if entry.unrepeatable:
-        raise Unrepeatable(entry.unrepeatable)
-    if entry.weight is not None and entry.weight.has_changed:
-        raise Unrepeatable("the weights have changed since")
-    return unwrapped(entry.module)
+    if (model := entry.model) is None:
+        raise Unrepeatable("the model has been freed")
+    if entry.steps_inside:
+        raise Unrepeatable("an optimizer steps inside the model's call")
+    if is_sharded(model):
+        raise Unrepeatable("its weights are sharded over processes")
+    if entry.has_been_updated():
+        raise Unrepeatable("the weights have changed")
+    return model
 
 
 def is_sharded(model: torch.nn.Module) -> bool:
-    kinds = {kind for each in modules_of(model).values() for kind in type(each).__mro__}
+    modules = modules_of(model).values()
+    weights = (weight for each in modules for weight in members_of(each)[0].values())
+    kinds = {base for kind in {*map(type, modules), *map(type, weights)} for base in kind.__mro__}
     return any(kind.__module__.startswith(_SHARDING) for kind in kinds)
 
 
@@ -221,8 +232,6 @@ def _isolated(entries: list[Entry]) -> Iterator[None]:
 @contextmanager
 def _restoring(model: torch.nn.Module) -> Iterator[None]:
     """Puts back each module's attributes, and what its lists, sets and dictionaries held."""
-    if is_sharded(model):
-        raise Unrepeatable("its weights are sharded over processes")
     owns = [vars(module) for module in modules_of(model).values()]
     inner = [it for own in owns for it in own.values() if isinstance(it, (dict, list, set))]
     saved = [(it, dict(it) if isinstance(it, dict) else list(it)) for it in [*owns, *inner]]

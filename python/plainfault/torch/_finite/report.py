@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import time
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +15,7 @@ from ... import NotFinite, RecordedFault
 from .._evidence import lines
 from .._models import unwrapped
 from .._place import Places, modules_of, shown_file
-from .tape import Entry, Probe, Tape
+from .tape import Entry, ModuleEntry, Probe, Tape, read
 from .trace import Origin, Site
 from .values import census, dtype_name, span_of
 from .why import number_text, position_text
@@ -42,8 +43,7 @@ class Scene(NamedTuple):
 
     def models(self) -> list[torch.nn.Module]:
         named = [model for each in reversed(self.blocks) for model in each.models()]
-        called = [each.module for each in self.tape.modules.values() if each.module is not None]
-        return [unwrapped(each) for each in [*named, *called]]
+        return [*map(unwrapped, named), *self.tape.models()]
 
     def path_of(self, module: torch.nn.Module | None) -> str:
         if module is None:
@@ -90,7 +90,7 @@ def fault_at(origin: Origin, probe: Probe | None, scene: Scene) -> RecordedFault
     rows += lines("pass", [f"{direction}, in step {scene.step:,}"])
     if origin.became_nan is not None:
         rows += lines("became", [_site_text(origin.became_nan, scene, "NaN in ")])
-    if site.entry is not None and site.entry.module is not None:
+    if isinstance(site.entry, ModuleEntry):
         rows += lines("model", [f"{site.entry.name}, called at {_line_text(*site.entry.caller)}"])
     rows += lines("reached", [_probe_text(probe, scene)] if probe else [])
     if probe and "gradient" in probe.role and not site.node:
@@ -114,10 +114,13 @@ def fault_without_origin(probe: Probe, value: float, scene: Scene, note: str) ->
         rows = lines("why", [_after_optimizer(found, tensor, scene)])
     else:
         if probe.entry is not None:
-            found.module = scene.path_of(probe.entry.module and unwrapped(probe.entry.module))
+            found.module = scene.path_of(probe.entry.model)
+        if isinstance(probe.entry, ModuleEntry) and (part := _first_bad_part(probe.entry)):
+            found.module = part
+            message += f', which first left "{part}"'
         if is_gradient and not note and _has_other_ranks(scene):
             found.cause = "other_rank"
-            note = "this rank's own step is finite, so see the other ranks' reports"
+            note = "this rank's own step was finite when it was repeated, so see the other ranks"
         rows = lines("note", [note or "the step was finite when it was repeated"])
         rows += lines("also", _bad_operands(scene)[:4])
     if found.nans or found.infinities:
@@ -159,6 +162,16 @@ def _after_optimizer(found: NotFinite, weight: Tensor | None, scene: Scene) -> s
     return ""
 
 
+def _first_bad_part(entry: ModuleEntry) -> str:
+    """+inf may be a mask, so it counts only if no output after it is finite until the first NaN."""
+    first = ""
+    for (path, _), value in zip(entry.parts, read([number for _, number in entry.parts])):
+        if math.isnan(value):
+            return first or path
+        first = (first or path) if value == math.inf else ""
+    return first
+
+
 def _has_other_ranks(scene: Scene) -> bool:
     distributed = torch.distributed
     is_started = distributed.is_available() and distributed.is_initialized()
@@ -167,7 +180,7 @@ def _has_other_ranks(scene: Scene) -> bool:
 
 def _bad_operands(scene: Scene) -> list[str]:
     found = []
-    for entry in scene.tape.entries:
+    for entry in scene.tape.modules.values():
         held = [each.tensor for each in entry.arguments.held]
         found += [(f"an input of {entry.name}", each) for each in held]
     weights: Iterable[tuple[str, Tensor]] = {

@@ -12,10 +12,9 @@ from typing import Any, Literal, NamedTuple
 import torch
 from torch import Tensor
 
-from .._models import unwrapped
 from .._place import OWN_FOLDER, TORCH_FOLDER
-from .._private import norms_of, version_of
-from .arguments import Arguments, Held, Slot, Slots
+from .._private import members_of, norms_of, version_of
+from .arguments import Arguments, Slot, Slots
 from .setting import Setting
 from .values import PLAIN, numbers_of
 
@@ -33,32 +32,54 @@ def caller_of(frame: FrameType | None) -> tuple[str, int]:
 
 @dataclass(eq=False)
 class Entry:
-    """An outermost call of a module, or a call of a function outside any module."""
+    """A call of a function outside any module."""
 
-    callee: Callable[..., Any]
+    function: Callable[..., Any]
     arguments: Arguments
     setting: Setting
     caller: tuple[str, int]
-    turn: int = 1
+    turn: int
     """Which call of its module it is, or else of the last module that was called."""
     writes: list[Slot] = field(default_factory=list)
     is_backward: bool = False
     writes_first_argument: bool = False
-    was_training: bool = False
-    unrepeatable: str = ""
-    """Why it must not be called again."""
-    weight: Held | None = None
-    """One of the module's, which shows whether they have been updated since."""
-
-    @property
-    def module(self) -> torch.nn.Module | None:
-        return self.callee if isinstance(self.callee, torch.nn.Module) else None
 
     @property
     def name(self) -> str:
-        if self.module is not None:
-            return type(unwrapped(self.module)).__name__
-        return str(getattr(self.callee, "__name__", "a function")).strip("_")
+        return str(getattr(self.function, "__name__", "a function")).strip("_")
+
+    @property
+    def model(self) -> torch.nn.Module | None:
+        return None
+
+
+@dataclass(eq=False)
+class ModuleEntry(Entry):
+    """An outermost call of a module. `function` is its class, so that the program can free it."""
+
+    module: Callable[[], torch.nn.Module | None] = type(None)
+    kept: torch.nn.Module | None = None
+    was_training: bool = False
+    weight: tuple[int, int | None] = (0, None)
+    """The id and the version of its first weight, which show whether they have been updated."""
+    steps_inside: bool = False
+    parts: list[tuple[str, Tensor]] = field(default_factory=list)
+    """If it cannot be repeated, each of its modules' paths and greatest outputs, in their order."""
+
+    @property
+    def model(self) -> torch.nn.Module | None:
+        return self.module()
+
+    def note_weights(self) -> None:
+        self.weight = self._first_weight()
+
+    def has_been_updated(self) -> bool:
+        key, version = self._first_weight()
+        return key == self.weight[0] and version != self.weight[1]
+
+    def _first_weight(self) -> tuple[int, int | None]:
+        weight = None if self.model is None else first_weight(self.model)
+        return (0, None) if weight is None else (id(weight), version_of(weight))
 
 
 Role = Literal["output", "loss", "sampled", "gradient", "scaled gradient", "weight"]
@@ -86,7 +107,7 @@ class Tape:
         self.entries: list[Entry] = []
         self.probes: list[Probe] = []
         self.slots = Slots()
-        self.modules: dict[int, Entry] = {}
+        self.modules: dict[int, ModuleEntry] = {}
         """The last call of each, by its id."""
         self.is_training = False
         self.has_backward = False
@@ -130,11 +151,13 @@ class Tape:
             number = torch.where(is_bad, math.nan, 0.0).amax()
             self.probes.append(Probe(number, "scaled gradient", lambda: None))
 
+    def models(self) -> list[torch.nn.Module]:
+        return [model for each in self.modules.values() if (model := each.model) is not None]
+
     def weights(self) -> list[Tensor]:
         """Those that its backward passes may have given gradients."""
-        modules = [entry.module for entry in self.modules.values() if entry.module is not None]
         held = [each.tensor for entry in self.entries for each in entry.arguments.held]
-        every = [*(each for module in modules for each in module.parameters()), *held]
+        every = [*(each for module in self.models() for each in module.parameters()), *held]
         return [*{id(it): it for it in every if it.requires_grad and it.is_leaf}.values()]
 
     def is_weight(self, tensor: object) -> bool:
@@ -202,6 +225,12 @@ def read(numbers: list[Tensor]) -> list[float]:
     return values
 
 
-def first_weight(module: torch.nn.Module) -> Held | None:
-    weight = next(module.parameters(), None)
-    return None if weight is None else Held(weight, version_of(weight))
+def first_weight(module: torch.nn.Module) -> Tensor | None:
+    parameters, _, children = members_of(module)
+    for each in parameters.values():
+        if each is not None:
+            return each  # type: ignore[no-any-return]
+    for child in children.values():
+        if child is not None and (found := first_weight(child)) is not None:
+            return found
+    return None

@@ -6,27 +6,37 @@ import math
 import re
 import sys
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import Any, Protocol
+from dataclasses import dataclass
+from typing import Any, Protocol, TypeVar
 
 import torch
 from torch import Tensor
+from torch.nn.parameter import is_lazy
 
-from ... import RecordedFault
+from ... import RecordedFault, _core
 from .._accelerator_error import NotFiniteError
 from .._evidence import append, lines
-from .._place import Places
+from .._models import unwrapped
+from .._place import Places, modules_of
 from .._private import unobserved, without_overrides
 from . import replay
 from .arguments import Arguments
 from .outside import Outside
 from .report import Scene, fault_at, fault_without_origin
 from .setting import Setting, is_capturing
-from .tape import Entry, Probe, Tape, caller_of, first_weight
-from .trace import Unrepeatable
-from .values import results_in
+from .tape import Entry, ModuleEntry, Probe, Tape, caller_of, first_weight
+from .trace import Origin, Unrepeatable
+from .values import numbers_of, results_in
 
+Result = TypeVar("Result")
+
+_COMPILED = (
+    "cannot look for NaN inside a function that torch.compile has compiled, and checks only its "
+    "loss, its gradients and what is sampled; a compiled module is checked in full"
+)
+_FEW_WEIGHTS = 1 << 24
 _ABOUT_NAN = re.compile(r"\b(nan|infs?|finite)\b|invalid values|between 0 and 1", re.IGNORECASE)
 
 
@@ -36,6 +46,15 @@ class Blocks(Protocol):
     def places(self) -> list[Places]: ...
     def keep(self, fault: RecordedFault, error: BaseException) -> None: ...
     def say_once(self, text: str) -> None: ...
+    def can_follow(self) -> bool: ...
+
+
+@dataclass
+class _Known:
+    module: weakref.ref[torch.nn.Module]
+    part_paths: dict[int, str]
+    is_small: bool
+    calls: int = 0
 
 
 class Thread:
@@ -47,93 +66,125 @@ class Thread:
         """Whether it is inside a call that the tape has whole, or in plainfault's own work."""
         self.turn = 1
         self.has_called_module = False
+        """In this step."""
+        self.part_paths: dict[int, str] = {}
+        """By id, the modules of the running model, if it cannot be repeated."""
         self._blocks = blocks
-        self._turns: dict[int, int] = {}
+        self._models: dict[int, _Known] = {}
+        self._running: ModuleEntry | None = None
         self._optimizers: weakref.WeakKeyDictionary[torch.optim.Optimizer, int]
         self._optimizers = weakref.WeakKeyDictionary()
         self._other_steps = 0
         """Those that a GradScaler skipped, or that updated weights with no optimizer."""
         self._steps_by_user: int | None = None
-        self._stepped_in_call = False
-        self._healthy: dict[tuple[type, str], bool] = {}
+        self._healthy: dict[tuple[object, str], bool] = {}
         """Outputs that hold +inf as a mask, or with True, memory that nothing has written."""
 
     # ---- Calls of modules
 
-    def before_call(self, module: torch.nn.Module, args: Any, kwargs: Any) -> Entry | None:
+    def before_call(self, module: torch.nn.Module, args: Any, kwargs: Any) -> ModuleEntry | None:
         self.outside.leave()
         self.is_busy = self.has_called_module = True
-        self._stepped_in_call = False
-        with without_overrides():
-            weight = first_weight(module)
-            first = next((tensor for _, tensor in results_in((args, kwargs))), None)
-            home = weight.tensor if weight is not None and not weight.tensor.is_meta else first
-            device = None if home is None else home.device
-            if is_capturing(device):
-                self._blocks.say_once("cannot check values in a graph's capture")
-                return None
-            self._end_turn_before(module)
-            if len(self._turns) > 4096:
-                self._turns.clear()
-            self.turn = self._turns[id(module)] = self._turns.get(id(module), 0) + 1
-            arguments, setting = Arguments(args, kwargs, self.tape.slots), Setting(device, True)
-        entry = Entry(module, arguments, setting, caller_of(sys._getframe()), self.turn)
-        entry.was_training, entry.weight = module.training, weight
+        return self.guarded(self._entry_for, unwrapped(module), args, kwargs)
+
+    def _entry_for(self, model: torch.nn.Module, args: Any, kwargs: Any) -> ModuleEntry | None:
+        home = first_weight(model)
+        if home is None or home.is_meta:
+            home = next((tensor for _, tensor in results_in((args, kwargs))), None)
+        device = None if home is None else home.device
+        if is_capturing(device):
+            self._blocks.say_once("cannot check for NaN in a graph's capture, or in its replays")
+            return None
+        self._end_turn_before(model)
+        known = self._know(model)
+        self.turn = known.calls = known.calls + 1
+        arguments, setting = Arguments(args, kwargs, self.tape.slots), Setting(device, True)
+        entry = ModuleEntry(type(model), arguments, setting, caller_of(sys._getframe()), self.turn)
+        entry.module, entry.was_training = known.module, model.training
+        self._running, self.part_paths = entry, known.part_paths
         return entry
 
-    def after_call(self, entry: Entry, result: Any) -> None:
-        tape, module = self.tape, entry.callee
-        with unobserved():
-            results = list(results_in(result))
-            if entry.weight is not None:  # Some modules rescale their weights as they run.
-                entry.weight = entry.weight.as_it_is_now()
-            if self._stepped_in_call:
-                entry.unrepeatable = "an optimizer steps inside it"
-            tape.add(entry, (tensor for _, tensor in results))
-            tape.modules[id(module)] = entry
-            tape.is_training |= entry.was_training and any(it.requires_grad for _, it in results)
-            if tape.has_scaled_values:
-                return
-            if not any(self.outside.is_unwritten(each.tensor) for each in entry.arguments.held):
-                for name, tensor in results:
-                    if not self._healthy.get((type(module), name)):
-                        tape.probe(tensor, "output", entry, name)
+    def _know(self, model: torch.nn.Module) -> _Known:
+        key, models = id(model), self._models
+        if key not in models:
+            parts = modules_of(model).items() if replay.is_sharded(model) else ()
+            paths = {id(each): path for path, each in parts if path}
+            weights = [each for each in model.parameters() if not is_lazy(each)]
+            is_small = sum(each.numel() for each in weights) <= _FEW_WEIGHTS
+            known = weakref.ref(model, lambda _: models.pop(key, None))
+            models[key] = _Known(known, paths, is_small)
+        return models[key]
 
-    def call_failed(self, entry: Entry, error: Exception) -> None:
+    def after_part(self, path: str, result: Any) -> None:
+        for _, tensor in results_in(result):
+            if self._running is not None and (numbers := numbers_of(tensor)) is not None:
+                self._running.parts.append((path, numbers.amax()))
+
+    def after_call(self, entry: ModuleEntry, result: Any) -> None:
+        tape, results = self.tape, list(results_in(result))
+        has_graph = any(tensor.requires_grad for _, tensor in results)
+        # A program may drop a large model to make room. A graph would keep its weights anyway.
+        if has_graph or self._models[id(entry.model)].is_small:
+            entry.kept = entry.model
+        entry.note_weights()  # Not sooner, since some modules rescale their weights as they run.
+        tape.add(entry, [tensor for _, tensor in results])
+        tape.modules[id(entry.model)] = entry
+        tape.is_training |= entry.was_training and has_graph
+        is_dummy = any(self.outside.is_unwritten(each.tensor) for each in entry.arguments.held)
+        for name, tensor in () if is_dummy or tape.has_scaled_values else results:
+            if not self._healthy.get((entry.function, name)):
+                tape.probe(tensor, "output", entry, name)
+        if not self._stays_outside():
+            self.end_inference()
+
+    def call_failed(self, entry: ModuleEntry, error: Exception) -> None:
         """An error about NaN from inside a model, such as a distribution's, gains their origin."""
-        if isinstance(error, NotFiniteError) or self._stepped_in_call:
+        is_device_lost = isinstance(error, torch.AcceleratorError)
+        if isinstance(error, NotFiniteError) or is_device_lost or not _ABOUT_NAN.search(str(error)):
             return
-        if isinstance(error, torch.AcceleratorError) or not _ABOUT_NAN.search(str(error)):
-            return
-        self.tape.modules[id(entry.callee)] = entry
-        try:
-            origin = replay.origin_of_error(self.tape, entry, type(error))
-        except Unrepeatable:
-            return
+        entry.note_weights()
+        self.tape.modules[id(entry.model)] = entry
+        origin, _ = _searched(lambda: replay.origin_of_error(self.tape, entry, type(error)))
         if origin is not None and not origin.is_mask:
-            with unobserved():
-                fault = fault_at(origin, None, self._scene(entry, None))
+            fault = fault_at(origin, None, self._scene(entry, None))
             self.tape = Tape()
             add_to(error, fault)
             self._blocks.keep(fault, error)
 
     def end_call(self) -> None:
-        self.is_busy = False
-        if self.is_open:
+        self.is_busy, self._running, self.part_paths = False, None, {}
+        if self.is_open and self._stays_outside():
             self.outside.join()
 
-    def _end_turn_before(self, module: torch.nn.Module) -> None:
+    def _stays_outside(self) -> bool:
+        """A block cannot take the mode off another thread as it ends, but an optimizer's step does."""
+        return self.tape.is_training or self._blocks.can_follow()
+
+    def _end_turn_before(self, model: torch.nn.Module) -> None:
         tape = self.tape
-        last = tape.modules.get(id(module))
-        if last is not None and tape.has_backward and last.weight and last.weight.has_changed:
-            self.end_step(None, [])  # They were updated unseen, as by a compiled optimizer.
+        last = tape.modules.get(id(model))
+        if last is not None and tape.has_backward and last.has_been_updated():
+            self.end_step(None, [])  # It was unseen, as a compiled optimizer's is.
         elif tape.is_full:
             self.start_again()
         elif last is not None and not tape.is_training:
-            if not self._optimizers and self._steps_by_user is None:
-                self.settle()
-            if not tape.probes and not tape.slots.has_graph():
-                self.tape = Tape()
+            is_step = not self._optimizers and self._steps_by_user is None
+            if is_step or not tape.probes:
+                self.end_inference()
+
+    def guarded(self, work: Callable[..., Result], *args: Any) -> Result | None:
+        """A call that cannot be followed must still run."""
+        try:
+            with without_overrides():
+                return work(*args)
+        except (NotFiniteError, torch.AcceleratorError, torch.OutOfMemoryError, Warning):
+            raise
+        except Exception as problem:
+            reason = str(problem).partition("\n")[0]
+            self._blocks.say_once(
+                f"cannot check a call for NaN: {type(problem).__name__}: {reason}"
+            )
+            return None
 
     # ---- The ends of steps
 
@@ -143,7 +194,8 @@ class Thread:
     def end_step(
         self, optimizer: torch.optim.Optimizer | None, weights: list[Tensor], counts: bool = True
     ) -> None:
-        self._stepped_in_call |= optimizer is not None
+        if self._running is not None and optimizer is not None:
+            self._running.steps_inside = True
         if weights and is_capturing(weights[0].device):
             return
         try:
@@ -154,6 +206,12 @@ class Thread:
             self._other_steps += 1
         else:
             self._optimizers[optimizer] = self._optimizers.get(optimizer, 0) + counts
+
+    def end_inference(self) -> None:
+        """Lets go of the calls' inputs, unless a backward pass may follow."""
+        self.settle()
+        if self.tape.entries and not self.tape.is_training and not self.tape.slots.has_graph():
+            self.tape = Tape()
 
     def end_step_by_user(self) -> None:
         self._steps_by_user = self._steps_by_user or 0
@@ -191,6 +249,8 @@ class Thread:
         self, weights: Iterable[Tensor] = (), optimizer: torch.optim.Optimizer | None = None
     ) -> None:
         """Raises NotFiniteError if a probe, or a gradient of `weights`, is bad."""
+        if self.outside.has_met_compiler:
+            self._blocks.say_once(_COMPILED)
         if not self.tape.probes and not weights:
             return
         with self._working():
@@ -218,15 +278,11 @@ class Thread:
         self, probe: Probe, value: float, optimizer: torch.optim.Optimizer | None
     ) -> RecordedFault | None:
         """None if the values turn out to be healthy."""
-        maker = probe.entry.callee if probe.entry is not None else None
-        key, may_be_mask = (type(maker), probe.name), probe.role in ("output", "sampled")
+        key = (probe.entry and probe.entry.function, probe.name)
+        may_be_mask = probe.role in ("output", "sampled")
         if may_be_mask and value == math.inf and key in self._healthy:
             return None
-        origin, note = None, ""
-        try:
-            origin = replay.origin_of(self.tape, probe)
-        except Unrepeatable as reason:
-            note = f"the step could not be repeated to find the operation, since {reason}"
+        origin, note = _searched(lambda: replay.origin_of(self.tape, probe))
         cause = origin.found.cause if origin is not None else ""
         if probe.role == "scaled gradient" and cause in ("", "overflow"):
             return None
@@ -252,6 +308,14 @@ class Thread:
         else:
             step = self.turn if entry is None else entry.turn
         return Scene(self.tape, self._blocks.places(), step, [*steps.items()])
+
+
+def _searched(search: Callable[[], Origin | None]) -> tuple[Origin | None, str]:
+    """Also gives why there could be no search."""
+    try:
+        return _core.unwatched(search), ""
+    except Unrepeatable as reason:
+        return None, f"the step could not be repeated to find the operation, since {reason}"
 
 
 def add_to(error: BaseException, fault: RecordedFault) -> None:

@@ -25,13 +25,14 @@ from .._private import (
     META,
     Wrap,
     current_node,
+    is_compilers,
     is_replica,
     is_transformed,
     missing,
     uncompiled,
     uncompiled_itself,
 )
-from .tape import Entry
+from .tape import ModuleEntry
 from .thread import Thread, add_to
 
 
@@ -55,14 +56,20 @@ class _Watch:
             each.on_fault(fault, error)
 
     def say_once(self, text: str) -> None:
-        checks = [each for each in self._own_checks() if text not in each.said]
-        for each in checks:
+        if all(text in each.said for each in list(self.checks.values())):
+            return
+        for each in [each for each in self._own_checks() if text not in each.said]:
             each.said.add(text)
             each.on_unchecked(text)
 
     def _own_checks(self) -> list[FiniteChecks]:
         own = [*filter(None, map(self.checks.get, self.places()))]
         return own or list(self.checks.values())
+
+    def can_follow(self) -> bool:
+        """Whether the calling thread has opened a block that checks, or one never ends."""
+        key = threading.current_thread()
+        return any(at.is_whole_program or it.opener is key for at, it in list(self.checks.items()))
 
     def is_watching(self) -> bool:
         """Whether the calling thread belongs to a block that checks."""
@@ -100,7 +107,7 @@ class FiniteChecks:
             raise RuntimeError(f"with PyTorch {torch.__version__}, plainfault cannot {FINITE}")
         self._places, self.on_fault, self.on_unchecked = places, on_fault, on_unchecked
         self.said: set[str] = set()
-        self._opener: threading.Thread | None = None
+        self.opener: threading.Thread | None = None
 
     def open(self) -> None:
         with _watch.lock:
@@ -109,7 +116,7 @@ class FiniteChecks:
                 _watch.hooks.enter_context(register_optimizer_step_pre_hook(_before_step))
                 _watch.hooks.enter_context(register_optimizer_step_post_hook(_after_step))
             _watch.checks[self._places] = self
-        self._opener = threading.current_thread()
+        self.opener = threading.current_thread()
         if not (thread := _watch.thread()).is_busy:
             thread.outside.join()
 
@@ -156,18 +163,22 @@ class FiniteChecks:
 
     def _is_for(self, key: threading.Thread) -> bool:
         """A thread that has opened no block belongs to all of them."""
-        return key is self._opener or key is not threading.current_thread()
+        return key is self.opener or key is not threading.current_thread()
 
     def _own_threads(self) -> list[Thread]:
         is_last = len(_watch.checks) == 1
-        return [it for key, it in list(_watch.threads.items()) if is_last or key is self._opener]
+        return [it for key, it in list(_watch.threads.items()) if is_last or key is self.opener]
 
 
 def _wrap_call(module: torch.nn.Module, frame: FrameType) -> Wrap | None:
     thread = _watch.threads.get(threading.current_thread())
     if thread is not None and thread.is_busy:
-        return None
+        if not thread.part_paths or id(module) not in thread.part_paths:
+            return None
+        return lambda function: partial(_call_part, thread, thread.part_paths[id(module)], function)
     if current_node() is not None or is_replica(module) or is_transformed():
+        return None
+    if is_compilers(module, frame):
         return None
     return partial(_checked, _watch.thread(), module) if _watch.is_watching() else None
 
@@ -189,18 +200,31 @@ def _call(thread: Thread, module: Any, function: Any, /, *args: Any, **kwargs: A
     return result
 
 
+@uncompiled_itself
+def _call_part(thread: Thread, path: str, function: Any, /, *args: Any, **kwargs: Any) -> Any:
+    result = function(*args, **kwargs)
+    _after_part(thread, path, result)
+    return result
+
+
 @uncompiled
-def _before_call(thread: Thread, module: Any, args: Any, kwargs: Any) -> Entry | None:
+def _after_part(thread: Thread, path: str, result: Any) -> None:
+    if not is_transformed():
+        thread.guarded(thread.after_part, path, result)
+
+
+@uncompiled
+def _before_call(thread: Thread, module: Any, args: Any, kwargs: Any) -> ModuleEntry | None:
     return thread.before_call(module, args, kwargs)
 
 
 @uncompiled
-def _after_call(thread: Thread, entry: Entry | None, result: Any, error: Any) -> None:
+def _after_call(thread: Thread, entry: ModuleEntry | None, result: Any, error: Any) -> None:
     try:
         if entry is not None and error is None:
-            thread.after_call(entry, result)
+            thread.guarded(thread.after_call, entry, result)
         elif entry is not None and isinstance(error, Exception):
-            thread.call_failed(entry, error)
+            thread.guarded(thread.call_failed, entry, error)
     finally:
         thread.end_call()
 
@@ -232,7 +256,8 @@ def _check_step(optimizer: torch.optim.Optimizer, args: Any, kwargs: Any) -> Any
 
     def checked() -> Any:
         nonlocal calls
-        _rejoin(thread)
+        if _watch.can_follow() and not thread.is_busy:
+            thread.outside.join()
         loss = closure()
         thread.outside.leave()
         calls += 1
@@ -260,5 +285,6 @@ def _stepped() -> None:
 
 def _rejoin(thread: Thread) -> None:
     """A program with modules needs no watching until it calls the next one."""
-    if not thread.has_called_module and not thread.is_busy:
+    has_called_module, thread.has_called_module = thread.has_called_module, False
+    if not has_called_module and not thread.is_busy and _watch.can_follow():
         thread.outside.join()
