@@ -1,3 +1,9 @@
+if(TARGET plainfault_layer AND TARGET cuda_driver_double)
+  plainfault_benchmark(cuda_front SOURCES cuda_front.cpp LIBRARIES cuda_driver_double ${CMAKE_DL_LIBS})
+  add_dependencies(bench_cuda_front plainfault_cli)
+  target_compile_definitions(bench_cuda_front PRIVATE PLAINFAULT="$<TARGET_FILE:plainfault_cli>")
+endif()
+
 if(NOT TARGET plainfault_layer OR NOT TARGET plainfault::opencl)
   return()
 endif()

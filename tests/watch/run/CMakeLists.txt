@@ -33,8 +33,17 @@ endif()
 
 if(TARGET plainfault::vulkan)
   find_package(Vulkan REQUIRED)
-  run_subject(vulkan_subject Vulkan::Vulkan)
+  find_package(Threads REQUIRED)
+  run_subject(vulkan_subject Vulkan::Vulkan Threads::Threads)
+  add_library(losing_layer MODULE losing_layer.cpp)
+  target_include_directories(losing_layer SYSTEM PRIVATE ${Vulkan_INCLUDE_DIRS})
+  plainfault_warnings(losing_layer)
   run_test(vulkan)
+endif()
+
+if(TARGET opencl_subject AND TARGET vulkan_subject)
+  run_test(unfinished)
+  run_test(python_stacks)
 endif()
 
 if(PLAINFAULT_HEAVY_TESTS AND TARGET opencl_subject AND TARGET vulkan_subject)

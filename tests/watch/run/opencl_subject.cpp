@@ -38,7 +38,7 @@ void make_image(cl_mem_object_type type, Script& script) {
       clCreateImage(context, CL_MEM_READ_WRITE, &format, &image, nullptr, &status));  // line: image
 }
 
-void launch(cl_mem buffer) {
+cl_kernel touching(cl_mem buffer) {
   static cl_kernel kernel = [] {
     const char* source = "kernel void touch(global int* out) { out[0] = 1; }";
     cl_program program = clCreateProgramWithSource(context, 1, &source, nullptr, nullptr);
@@ -46,9 +46,30 @@ void launch(cl_mem buffer) {
     return clCreateKernel(program, "touch", nullptr);
   }();
   clSetKernelArg(kernel, 0, sizeof(void*), &buffer);
+  return kernel;
+}
+
+void launch(cl_mem buffer) {
+  cl_kernel kernel = touching(buffer);
   status = clEnqueueTask(queue, kernel, 0, nullptr, nullptr);  // line: launch
   std::printf("%d\n", status);
   clFinish(queue);
+}
+
+/// Waits for two launches, which cannot begin until a line comes on the input.
+void stall(cl_mem buffer) {
+  cl_event gate = clCreateUserEvent(context, nullptr);
+  cl_kernel kernel = touching(buffer);
+  const std::size_t size[] = {8, 2};
+  const auto enqueue = clEnqueueNDRangeKernel;
+  for (int left = 2; left != 0; --left)
+    enqueue(queue, kernel, 2, nullptr, size, size, 1, &gate, nullptr);  // line: stall
+  std::thread opener([&] {
+    std::getchar();
+    clSetUserEventStatus(gate, CL_COMPLETE);
+  });
+  std::printf("%d\n", clFinish(queue));  // line: finish
+  opener.join();
 }
 
 /// Each thread takes buffers until one is refused, and holds them.
@@ -111,6 +132,8 @@ int main(int, char** arguments) {
       clReleaseMemObject(objects[script.number()]);
     } else if (step == "launch") {
       launch(objects[script.number()]);  // line: main launch
+    } else if (step == "stall") {
+      stall(objects[script.number()]);  // line: main stall
     } else if (step == "hold") {
       gate = clCreateUserEvent(context, nullptr);
       static const int zero = 0;

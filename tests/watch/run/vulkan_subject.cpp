@@ -1,5 +1,6 @@
 #include <vulkan/vulkan.h>
 
+#include <thread>
 #include <vector>
 
 #include "script.hpp"
@@ -20,7 +21,7 @@ Structure blank(VkStructureType type) {
 
 bool start() {
   auto application = blank<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
-  application.apiVersion = VK_API_VERSION_1_1;
+  application.apiVersion = VK_API_VERSION_1_2;
   const char* extension = VK_EXT_DEBUG_UTILS_EXTENSION_NAME;
   auto info = blank<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
   info.pApplicationInfo = &application;
@@ -34,6 +35,10 @@ bool start() {
   queue.queueCount = 1;
   queue.pQueuePriorities = &priority;
   auto wanted = blank<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO);
+  auto features = blank<VkPhysicalDeviceVulkan12Features>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES);
+  features.timelineSemaphore = VK_TRUE;
+  wanted.pNext = &features;
   wanted.queueCreateInfoCount = 1;
   wanted.pQueueCreateInfos = &queue;
   return vkCreateDevice(physical, &wanted, nullptr, &device) == VK_SUCCESS;
@@ -87,6 +92,64 @@ VkResult make_image(Script& script) {
   return vkCreateImage(device, &info, nullptr, &image);  // line: image
 }
 
+VkCommandBuffer record(const char* title, const char* label) {
+  auto pool_info = blank<VkCommandPoolCreateInfo>(VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO);
+  auto info = blank<VkCommandBufferAllocateInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO);
+  vkCreateCommandPool(device, &pool_info, nullptr, &info.commandPool);
+  info.commandBufferCount = 1;
+  VkCommandBuffer buffer;
+  vkAllocateCommandBuffers(device, &info, &buffer);
+  name(VK_OBJECT_TYPE_COMMAND_BUFFER, buffer, title);
+  const auto begin = blank<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+  vkBeginCommandBuffer(buffer, &begin);
+  auto text = blank<VkDebugUtilsLabelEXT>(VK_STRUCTURE_TYPE_DEBUG_UTILS_LABEL_EXT);
+  text.pLabelName = label;
+  reinterpret_cast<PFN_vkCmdInsertDebugUtilsLabelEXT>(
+      vkGetInstanceProcAddr(instance, "vkCmdInsertDebugUtilsLabelEXT"))(buffer, &text);
+  vkEndCommandBuffer(buffer);
+  return buffer;
+}
+
+/// Waits for two submissions. The second cannot begin until a line comes on the input.
+void stall() {
+  VkQueue queue;
+  vkGetDeviceQueue(device, 0, 0, &queue);
+  name(VK_OBJECT_TYPE_QUEUE, queue, "compute");
+  auto type = blank<VkSemaphoreTypeCreateInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_TYPE_CREATE_INFO);
+  type.semaphoreType = VK_SEMAPHORE_TYPE_TIMELINE;
+  const VkSemaphoreCreateInfo gate_info = {VK_STRUCTURE_TYPE_SEMAPHORE_CREATE_INFO, &type, 0};
+  auto signal = blank<VkSemaphoreSignalInfo>(VK_STRUCTURE_TYPE_SEMAPHORE_SIGNAL_INFO);
+  vkCreateSemaphore(device, &gate_info, nullptr, &signal.semaphore);
+  signal.value = 1;
+
+  const auto fence_info = blank<VkFenceCreateInfo>(VK_STRUCTURE_TYPE_FENCE_CREATE_INFO);
+  VkFence fence;
+  vkCreateFence(device, &fence_info, nullptr, &fence);
+  VkCommandBuffer buffer = record("upload", "copy");
+  auto info = blank<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+  info.commandBufferCount = 1;
+  info.pCommandBuffers = &buffer;
+  vkQueueSubmit(queue, 1, &info, fence);  // line: upload
+
+  auto values =
+      blank<VkTimelineSemaphoreSubmitInfo>(VK_STRUCTURE_TYPE_TIMELINE_SEMAPHORE_SUBMIT_INFO);
+  const VkPipelineStageFlags stage = VK_PIPELINE_STAGE_ALL_COMMANDS_BIT;
+  values.waitSemaphoreValueCount = info.waitSemaphoreCount = 1;
+  values.pWaitSemaphoreValues = &signal.value;
+  info.pNext = &values;
+  info.pWaitSemaphores = &signal.semaphore;
+  info.pWaitDstStageMask = &stage;
+  buffer = record("frame", "shadow\npass");
+  vkQueueSubmit(queue, 1, &info, VK_NULL_HANDLE);  // line: frame
+  std::thread opener([&] {
+    std::getchar();
+    vkSignalSemaphore(device, &signal);
+  });
+  std::printf("%d\n", vkQueueWaitIdle(queue));  // line: idle
+  opener.join();
+  vkDeviceWaitIdle(device);
+}
+
 void print_limits() {
   auto more = blank<VkPhysicalDeviceMaintenance3Properties>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_MAINTENANCE_3_PROPERTIES);
@@ -133,6 +196,8 @@ int main(int, char** arguments) {
         allocate(64);
         vkFreeMemory(device, memories.back(), nullptr);
       }
+    } else if (step == "stall") {
+      stall();  // line: main stall
     } else if (step == "restart") {
       stop();
       start();

@@ -58,11 +58,11 @@ Interpreter find_interpreter() {
   Interpreter found;
   const char* (*get_version)() = nullptr;
   void* marker = nullptr;
-  // Free-threaded and reference-tracing builds have larger objects.
-  if (sizeof(void*) != 8 || !find(get_version, "Py_GetVersion") ||
-      find(marker, "_Py_DecRefShared") || find(marker, "_Py_ForgetReference"))
-    return found;
+  if (sizeof(void*) != 8 || !find(get_version, "Py_GetVersion")) return found;
   const std::string_view version = get_version();
+  // Free-threaded builds have larger objects, as did those that trace references until 3.13.
+  if (find(marker, "_Py_DecRefShared") || (version < "3.13" && find(marker, "_Py_ForgetReference")))
+    return found;
   // A layout can change until a version's first release candidate.
   if (version.substr(0, version.find(' ')).find_first_of("ab") != std::string_view::npos)
     return found;
