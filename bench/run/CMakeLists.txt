@@ -1,3 +1,6 @@
+if(NOT PLAINFAULT_TESTS)
+  add_subdirectory("${PROJECT_SOURCE_DIR}/tests/doubles" "${PROJECT_BINARY_DIR}/tests/doubles")
+endif()
 if(TARGET plainfault_layer AND TARGET cuda_driver_double)
   plainfault_benchmark(cuda_front SOURCES cuda_front.cpp LIBRARIES cuda_driver_double ${CMAKE_DL_LIBS})
   add_dependencies(bench_cuda_front plainfault_cli)

@@ -1,7 +1,8 @@
-// Holds the front's own declarations of CUDA's types and numbers to NVIDIA's header.
+// Holds the front's own declarations of CUDA's types, numbers and functions to NVIDIA's header.
+#define __CUDA_API_VERSION_INTERNAL  // NOLINT(bugprone-reserved-identifier): every variant.
 #include <cuda.h>
 
-#include "watch/layer/cuda/driver.hpp"
+#include "watch/layer/cuda/hook_list.hpp"
 
 namespace plainfault::layers::cuda {
 
@@ -48,5 +49,43 @@ static_assert(MemoryProperties::managed == CU_MEM_ALLOCATION_TYPE_MANAGED &&
 static_assert(out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && not_ready == CUDA_ERROR_NOT_READY &&
               failed_assert == CUDA_ERROR_ASSERT && not_supported == CUDA_ERROR_NOT_SUPPORTED &&
               in_implicit_capture == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
+
+/// Whether each parameter comes as one word, and there are from `Least` to `Most`.
+template <std::size_t Least, std::size_t Most, class... Theirs>
+constexpr bool takes_words(CUresult (*)(Theirs...)) {
+  return sizeof...(Theirs) >= Least && sizeof...(Theirs) <= Most &&
+         ((std::is_scalar_v<Theirs> && !std::is_floating_point_v<Theirs>)&&...);
+}
+
+/// Whether the handler passes on every argument whole.
+template <class... Theirs, class... Ours>
+constexpr bool passes_on(CUresult (*)(Theirs...), Result (*)(const Call&, Ours...)) {
+  constexpr std::size_t theirs[] = {sizeof(Theirs)..., 0};  // NOLINT(bugprone-sizeof-expression)
+  constexpr std::size_t ours[] = {sizeof(Ours)..., 0};      // NOLINT(bugprone-sizeof-expression)
+  bool fits = sizeof...(Theirs) <= sizeof...(Ours);
+  for (std::size_t index = 0; fits && index < sizeof...(Theirs); ++index)
+    fits = theirs[index] <= ours[index];
+  return fits;
+}
+
+Result look_up(const Call&, const char*, void**, int, std::uint64_t, Word);
+
+#define CHECK(least, most, name, suffix, handler)           \
+  static_assert(takes_words<least, most>(::name##suffix) && \
+                passes_on(::name##suffix, decltype (&handler)()));
+#define IN_REGISTERS(...) CHECK(0, 6, __VA_ARGS__)
+#define TEN(...) CHECK(10, 10, __VA_ARGS__)
+#define ELEVEN(...) CHECK(11, 11, __VA_ARGS__)
+PF_HOOKS(IN_REGISTERS)
+PF_NEWER_HOOKS(IN_REGISTERS)
+PF_TEN_WORD_HOOKS(TEN)
+PF_ELEVEN_WORD_HOOKS(ELEVEN)
+
+template <class... Theirs, class... Ours>
+constexpr bool is_alike(CUresult (*)(Theirs...), Result (*)(Ours...)) {
+  return ((sizeof(Theirs) == sizeof(Ours)) && ...);  // NOLINT(bugprone-sizeof-expression)
+}
+#define CALLED(name, ...) static_assert(is_alike(::name, decltype(Driver::name)()));
+PF_CUDA_FUNCTIONS(CALLED)
 
 }  // namespace plainfault::layers::cuda

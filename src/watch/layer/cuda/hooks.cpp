@@ -1,148 +1,12 @@
-// The driver's functions that the front has too, and how a program comes to call them.
-#include <array>
-#include <cstdarg>
+// How a program comes to call the front's functions.
 #include <cstring>
+#include <tuple>
 
 #include "watch/layer/cuda/allocations.hpp"
-#include "watch/layer/cuda/handlers.hpp"
-
-// Each is its name, the suffix of its version, and its handler. PF_BOTH adds the variant for the
-// per-thread default stream. All of these are in CUDA 12.4's driver.
-// clang-format off
-#define PF_BOTH(each, name, version, thread, handler) \
-  each(name, version, handler) each(name, version##thread, handler)
-
-#define PF_HOOKS(each)                                                  \
-  each(cuInit, , init)                                                  \
-  each(cuGetProcAddress, , look_up)                                     \
-  each(cuGetProcAddress, _v2, look_up)                                  \
-  each(cuCtxDestroy, , destroy_context)                                 \
-  each(cuCtxDestroy, _v2, destroy_context)                              \
-  each(cuDevicePrimaryCtxRelease, , end_primary_context)                \
-  each(cuDevicePrimaryCtxRelease, _v2, end_primary_context)             \
-  each(cuDevicePrimaryCtxReset, , reset_primary_context)                \
-  each(cuDevicePrimaryCtxReset, _v2, reset_primary_context)             \
-  each(cuDeviceTotalMem, _v2, total_memory)                             \
-  each(cuMemGetInfo, _v2, memory_info)                                  \
-  each(cuMemPoolCreate, , create_pool)                                  \
-  each(cuDeviceGetDefaultMemPool, , pool_of_device)                     \
-  each(cuDeviceGetMemPool, , pool_of_device)                            \
-  each(cuMemAlloc, _v2, allocate)                                       \
-  each(cuMemAllocPitch, _v2, allocate_pitched)                          \
-  each(cuMemAllocManaged, , allocate_managed)                           \
-  each(cuMemHostAlloc, , allocate_pinned)                               \
-  each(cuMemAllocHost, _v2, allocate_pinned)                            \
-  each(cuMemHostRegister, , pin)                                        \
-  each(cuMemHostRegister, _v2, pin)                                     \
-  PF_BOTH(each, cuMemAllocAsync, , _ptsz, allocate_in_order)            \
-  PF_BOTH(each, cuMemAllocFromPoolAsync, , _ptsz, allocate_from_pool)   \
-  each(cuMemFree, _v2, free_memory)                                     \
-  each(cuMemFreeHost, , free_memory)                                    \
-  each(cuMemHostUnregister, , free_memory)                              \
-  PF_BOTH(each, cuMemFreeAsync, , _ptsz, free_in_order)                 \
-  each(cuExternalMemoryGetMappedBuffer, , map_external)                 \
-  each(cuGraphicsResourceGetMappedPointer, _v2, map_external)           \
-  each(cuModuleGetGlobal, _v2, find_global)                             \
-  each(cuLibraryGetGlobal, , find_global)                               \
-  each(cuMemCreate, , create_physical)                                  \
-  each(cuMemRetainAllocationHandle, , retain_physical)                  \
-  each(cuMemRelease, , release_physical)                                \
-  each(cuMemMap, , map)                                                 \
-  each(cuMemUnmap, , unmap)                                             \
-  PF_BOTH(each, cuLaunchKernel, , _ptsz, launch)                        \
-  PF_BOTH(each, cuLaunchCooperativeKernel, , _ptsz, launch_cooperative) \
-  PF_BOTH(each, cuLaunchKernelEx, , _ptsz, launch_configured)           \
-  PF_BOTH(each, cuGraphLaunch, , _ptsz, launch_graph)                   \
-  PF_BOTH(each, cuMemcpyAsync, , _ptsz, queue_copy<3>)                  \
-  PF_BOTH(each, cuMemcpyHtoDAsync, _v2, _ptsz, queue_copy<3>)           \
-  PF_BOTH(each, cuMemcpyDtoHAsync, _v2, _ptsz, queue_copy<3>)           \
-  PF_BOTH(each, cuMemcpyDtoDAsync, _v2, _ptsz, queue_copy<3>)           \
-  PF_BOTH(each, cuMemcpyPeerAsync, , _ptsz, queue_copy<5>)              \
-  PF_BOTH(each, cuMemcpy2DAsync, _v2, _ptsz, queue_copy<1>)             \
-  PF_BOTH(each, cuMemcpy3DAsync, _v2, _ptsz, queue_copy<1>)             \
-  PF_BOTH(each, cuMemcpy3DPeerAsync, , _ptsz, queue_copy<1>)            \
-  PF_BOTH(each, cuMemsetD8Async, , _ptsz, queue_copy<3>)                \
-  PF_BOTH(each, cuMemsetD16Async, , _ptsz, queue_copy<3>)               \
-  PF_BOTH(each, cuMemsetD32Async, , _ptsz, queue_copy<3>)               \
-  PF_BOTH(each, cuMemsetD2D8Async, , _ptsz, queue_copy<5>)              \
-  PF_BOTH(each, cuMemsetD2D16Async, , _ptsz, queue_copy<5>)             \
-  PF_BOTH(each, cuMemsetD2D32Async, , _ptsz, queue_copy<5>)             \
-  PF_BOTH(each, cuStreamWaitValue32, _v2, _ptsz, queue_wait)            \
-  PF_BOTH(each, cuStreamWaitValue64, _v2, _ptsz, queue_wait)            \
-  PF_BOTH(each, cuStreamBatchMemOp, _v2, _ptsz, queue_wait)             \
-  PF_BOTH(each, cuLaunchHostFunc, , _ptsz, queue_wait)                  \
-  PF_BOTH(each, cuStreamAddCallback, , _ptsz, queue_wait)               \
-  each(cuModuleUnload, , unload)                                        \
-  each(cuLibraryUnload, , unload)                                       \
-  each(cuStreamDestroy, , destroy_stream)                               \
-  each(cuStreamDestroy, _v2, destroy_stream)                            \
-  PF_BOTH(each, cuStreamSynchronize, , _ptsz, wait_for_stream)          \
-  each(cuCtxSynchronize, , wait_for_current_context)                    \
-  PF_BOTH(each, cuStreamQuery, , _ptsz, ask_stream)                     \
-  each(cuEventQuery, , ask_event)                                       \
-  each(cuEventSynchronize, , may_wait)                                  \
-  PF_BOTH(each, cuMemcpy, , _ptds, may_wait)                            \
-  PF_BOTH(each, cuMemcpyHtoD, _v2, _ptds, may_wait)                     \
-  PF_BOTH(each, cuMemcpyDtoH, _v2, _ptds, may_wait)                     \
-  PF_BOTH(each, cuMemcpyDtoD, _v2, _ptds, may_wait)                     \
-  PF_BOTH(each, cuMemcpyHtoA, _v2, _ptds, may_wait)                     \
-  PF_BOTH(each, cuMemcpyAtoH, _v2, _ptds, may_wait)                     \
-  PF_BOTH(each, cuMemcpyPeer, , _ptds, may_wait)                        \
-  PF_BOTH(each, cuMemcpy2D, _v2, _ptds, may_wait)                       \
-  PF_BOTH(each, cuMemcpy2DUnaligned, _v2, _ptds, may_wait)              \
-  PF_BOTH(each, cuMemcpy3D, _v2, _ptds, may_wait)                       \
-  PF_BOTH(each, cuMemsetD8, _v2, _ptds, may_wait)                       \
-  PF_BOTH(each, cuMemsetD16, _v2, _ptds, may_wait)                      \
-  PF_BOTH(each, cuMemsetD32, _v2, _ptds, may_wait)                      \
-  each(cuModuleLoad, , may_wait)                                        \
-  each(cuModuleLoadData, , may_wait)                                    \
-  each(cuModuleLoadDataEx, , may_wait)                                  \
-  each(cuModuleGetFunction, , only_check)                               \
-  each(cuKernelGetFunction, , only_check)                               \
-  each(cuFuncGetAttribute, , only_check)                                \
-  each(cuFuncSetAttribute, , only_check)                                \
-  each(cuPointerGetAttribute, , only_check)                             \
-  each(cuPointerGetAttributes, , only_check)                            \
-  each(cuStreamCreate, , only_check)                                    \
-  each(cuStreamCreateWithPriority, , only_check)                        \
-  each(cuEventCreate, , only_check)                                     \
-  each(cuEventDestroy, _v2, only_check)                                 \
-  each(cuEventElapsedTime, , only_check)                                \
-  PF_BOTH(each, cuEventRecord, , _ptsz, only_check)                     \
-  PF_BOTH(each, cuEventRecordWithFlags, , _ptsz, only_check)            \
-  PF_BOTH(each, cuStreamWaitEvent, , _ptsz, only_check)                 \
-  PF_BOTH(each, cuStreamIsCapturing, , _ptsz, only_check)               \
-  each(cuGraphInstantiate, , instantiate)                               \
-  each(cuGraphInstantiate, _v2, instantiate)                            \
-  each(cuGraphInstantiateWithFlags, , instantiate)                      \
-  PF_BOTH(each, cuGraphInstantiateWithParams, , _ptsz, instantiate)     \
-  each(cuGraphExecUpdate, , update_graph)                               \
-  each(cuGraphExecUpdate, _v2, update_graph)                            \
-  each(cuGraphExecKernelNodeSetParams, , change_graph)                  \
-  each(cuGraphExecKernelNodeSetParams, _v2, set_kernel_node)            \
-  each(cuGraphExecNodeSetParams, , set_any_node)                        \
-  each(cuGraphExecChildGraphNodeSetParams, , change_graph)              \
-  each(cuGraphDestroy, , destroy_graph)                                 \
-  each(cuGraphExecDestroy, , destroy_instance)
-
-// These are not exported, or a program that asks an older driver for one would be given it.
-#define PF_NEWER_HOOKS(each)                    \
-  each(cuCtxSynchronize, _v2, wait_for_context) \
-  each(cuEventElapsedTime, _v2, only_check)
-// clang-format on
+#include "watch/layer/cuda/hook_list.hpp"
 
 namespace plainfault::layers::cuda {
 namespace {
-
-// Each of these functions takes integers and pointers alone, so one signature serves all, and a
-// handler is given as many words as it has parameters. Those past the sixth are variadic: a
-// function may write over its named parameters on the stack, where a caller that passed fewer has
-// its own data.
-template <std::size_t... Index>
-[[gnu::always_inline]] inline auto words_of(const std::array<Word, 6>& first, std::va_list& rest,
-                                            std::index_sequence<Index...>) {
-  return std::array<Word, sizeof...(Index)>{(Index < 6 ? first[Index % 6] : va_arg(rest, Word))...};
-}
 
 template <class Value>
 Value from_word(Word word) {
@@ -187,19 +51,25 @@ Result open_ipc(const Call& call, Address* address, IpcHandle handle, unsigned f
 
 }  // namespace
 
-#define PF_DEFINE(function, name, suffix, handler)                               \
-  Result function(PF_WORDS, ...) {                                               \
-    static const Call call = call_of(#name, #name #suffix);                      \
-    std::va_list rest;                                                           \
-    va_start(rest, f);                                                           \
-    const auto words = words_of({a, b, c, d, e, f}, rest, indices_for(handler)); \
-    va_end(rest);                                                                \
-    return apply(handler, call, words, indices_for(handler));                    \
+#define PF_BODY(name, suffix, handler, ...)                                   \
+  {                                                                           \
+    static const Call call = call_of(#name, #name #suffix);                   \
+    return apply(handler, call, std::tie(__VA_ARGS__), indices_for(handler)); \
   }
-#define PF_EXPORT(name, suffix, handler) extern "C" PF_DEFINE(name##suffix, name, suffix, handler)
-#define PF_KEEP(name, suffix, handler) static PF_DEFINE(name##suffix, name, suffix, handler)
+#define PF_DEFINE(name, suffix, handler) \
+  Result name##suffix(PF_WORDS) PF_BODY(name, suffix, handler, a, b, c, d, e, f)
+#define PF_EXPORT(...) extern "C" PF_DEFINE(__VA_ARGS__)
+#define PF_KEEP(...) static PF_DEFINE(__VA_ARGS__)
+#define PF_EXPORT_TEN(name, suffix, handler)                               \
+  extern "C" Result name##suffix(PF_WORDS, Word g, Word h, Word i, Word j) \
+      PF_BODY(name, suffix, handler, a, b, c, d, e, f, g, h, i, j)
+#define PF_EXPORT_ELEVEN(name, suffix, handler)                                    \
+  extern "C" Result name##suffix(PF_WORDS, Word g, Word h, Word i, Word j, Word k) \
+      PF_BODY(name, suffix, handler, a, b, c, d, e, f, g, h, i, j, k)
 
 PF_HOOKS(PF_EXPORT)
+PF_TEN_WORD_HOOKS(PF_EXPORT_TEN)
+PF_ELEVEN_WORD_HOOKS(PF_EXPORT_ELEVEN)
 PF_NEWER_HOOKS(PF_KEEP)
 
 extern "C" Result cuIpcOpenMemHandle_v2(Address* address, IpcHandle handle, unsigned flags) {
@@ -218,8 +88,8 @@ Result look_up(const Call& call, const char* name, void** function, int version,
   };
 #define PF_SWAP(name, suffix, ...) \
   {find_in_driver(#name #suffix), reinterpret_cast<void*>(name##suffix)},
-  static const Swap swaps[] = {PF_HOOKS(PF_SWAP) PF_NEWER_HOOKS(PF_SWAP)
-                                   PF_SWAP(cuIpcOpenMemHandle, _v2, )};
+  static const Swap swaps[] = {PF_HOOKS(PF_SWAP) PF_TEN_WORD_HOOKS(PF_SWAP) PF_ELEVEN_WORD_HOOKS(
+      PF_SWAP) PF_NEWER_HOOKS(PF_SWAP) PF_SWAP(cuIpcOpenMemHandle, _v2, )};
   const Result result = call(name, function, version, flags, status);
   if (result != success || function == nullptr || *function == nullptr) return result;
   for (const Swap& swap : swaps) {

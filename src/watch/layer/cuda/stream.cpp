@@ -49,18 +49,20 @@ bool Stream::settle(Result result) noexcept {
   return false;
 }
 
-void Stream::mark(Handle handle, std::uint64_t spacing) noexcept {
-  if (marker_.on_host == nullptr || end_ - marked_ < spacing) return;
+void Stream::mark(Handle handle, bool is_noted) noexcept {
   const auto count = static_cast<std::uint32_t>(end_);
-  if (driver().cuStreamWriteValue32_v2(handle, marker_.on_device, count, 0) != success) return;
-  marked_ = end_;
+  const bool is_marked =
+      marker_.on_host != nullptr &&
+      driver().cuStreamWriteValue32_v2(handle, marker_.on_device, count, 0) == success;
+  if (is_marked) marked_ = end_;
+  if (is_marked == is_noted) return;
   const std::lock_guard lock(mutex_);
-  slot(end_ - 1).is_marked = true;
+  slot(end_ - 1).is_marked = is_marked;
 }
 
 void Stream::mark_all(Handle handle) noexcept {
   const std::lock_guard turn(turn_);
-  if (end_ != marked_ && capture_of(handle) == Capture::none) mark(handle, 1);
+  if (end_ != marked_ && capture_of(handle) == Capture::none) mark(handle, false);
   marks_late_ = false;
 }
 

@@ -25,18 +25,18 @@ class Stream {
     // A marker would end the overlap, and by then it is too late to leave one out. So a stream that
     // has such launches is marked just before those that are not.
     marks_late_ |= overlaps_previous;
-    if (may_mark && marks_late_ && !overlaps_previous) mark(handle, following().mark_every);
+    if (may_mark && marks_late_ && !overlaps_previous && is_due(end_)) mark(handle, false);
+    const bool will_mark = may_mark && !marks_late_ && is_due(end_ + 1);
     {
       const std::lock_guard lock(mutex_);
       Work& work = next_slot();
       fill(work);
       work.overlaps_previous = overlaps_previous;
-      work.is_marked = false;
+      work.is_marked = will_mark;
       ++end_;
     }
     const Result result = submit();
-    if (!settle(result)) return result;
-    if (may_mark && !marks_late_) mark(handle, following().mark_every);
+    if (settle(result) && will_mark) mark(handle, true);
     return result;
   }
 
@@ -58,7 +58,11 @@ class Stream {
   Work& next_slot();
   void catch_up();
   bool settle(Result result) noexcept;
-  void mark(Handle handle, std::uint64_t spacing) noexcept;
+  [[nodiscard]] bool is_due(std::uint64_t count) const {
+    return count - marked_ >= following().mark_every;
+  }
+  /// `is_noted` is whether the last work already says that it is marked.
+  void mark(Handle handle, bool is_noted) noexcept;
 
   const Marker marker_;
   std::atomic<std::uint64_t> submitted_{0};

@@ -13,7 +13,7 @@ namespace {
 
 /// There is room to spare for the frames that will be hidden.
 constexpr std::size_t max_native = 48;
-constexpr std::size_t max_native_under_python = 16;
+constexpr std::size_t max_native_under_python = 12;
 constexpr std::size_t max_python = 192;
 
 /// The hashes that the collector knows. One that is pushed out is only sent again.
