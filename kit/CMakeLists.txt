@@ -29,7 +29,7 @@ set(programs
   plainfault_cli which_device cuda_markers example_cuda_graph
   cuda_gpu_test cuda_double_test vulkan_test opencl_test opencl_allocator_test
   bench_cuda_kernels bench_opencl_kernels bench_vulkan_kernels)
-set(folders bench/python examples/python examples/torch_extension tests/python)
+set(folders bench/python examples/python examples/torch_extension tests/python tests/watch/cuda)
 
 add_custom_target(gpu_kit
   COMMAND "${CMAKE_COMMAND}" -E rm -rf "${kit}"
@@ -59,8 +59,8 @@ foreach(module plainfault_opencl_devices plainfault_vulkan_devices)
   endif()
 endforeach()
 
-# A rehearsal's stand-ins for CUDA, where no program finds them by chance.
-function(install_library target path)
+# Copies a target's file as it is, with its lines of source.
+function(install_whole target path)
   if(TARGET ${target})
     add_dependencies(gpu_kit ${target})
     cmake_path(GET path PARENT_PATH folder)
@@ -68,9 +68,11 @@ function(install_library target path)
     install(PROGRAMS "$<TARGET_FILE:${target}>" DESTINATION ${folder} RENAME ${name} ${in_kit})
   endif()
 endfunction()
-install_library(cuda_driver_double doubles/libcuda.so.1)
-install_library(nvml_double doubles/libnvidia-ml.so.1)
-install_library(cuda_runtime_double doubles/runtime/libcudart.so.13)
+
+# A rehearsal's stand-ins for CUDA, where no program finds them by chance.
+install_whole(cuda_driver_double doubles/libcuda.so.1)
+install_whole(nvml_double doubles/libnvidia-ml.so.1)
+install_whole(cuda_runtime_double doubles/runtime/libcudart.so.13)
 
 # What `plainfault run` puts into a program.
 if(TARGET plainfault_layer)
@@ -79,6 +81,19 @@ if(TARGET plainfault_layer)
   install(DIRECTORY "${PROJECT_BINARY_DIR}/lib/plainfault/python" DESTINATION lib/plainfault
           ${in_kit} PATTERN __pycache__ EXCLUDE)
 endif()
+
+install_whole(plainfault_cuda_front lib/plainfault/libplainfault_cuda_front.so)
+
+# The tests of `plainfault run` on CUDA, and their programs.
+install_whole(nvcc_static programs/nvcc_static)
+install_whole(nvcc_shared programs/nvcc_shared)
+if(TARGET nvcc_shared)
+  file(REAL_PATH "${CUDA_cudart_LIBRARY}" runtime)
+  install(FILES "${runtime}" DESTINATION programs RENAME libcudart.so.13 ${in_kit})
+endif()
+install(FILES programs/timed_work.py DESTINATION programs ${in_kit})
+install(FILES "${PROJECT_SOURCE_DIR}/tests/watch/run/harness.py" DESTINATION tests/watch/cuda
+        ${in_kit})
 
 foreach(folder IN LISTS folders)
   install(DIRECTORY "${PROJECT_SOURCE_DIR}/${folder}/" DESTINATION ${folder} ${in_kit}

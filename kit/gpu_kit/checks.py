@@ -8,7 +8,7 @@ import re
 import shutil
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -101,6 +101,7 @@ class Pytest:
     path: str
     options: Sequence[str] = ()
     may_skip: bool = True
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, job: Job) -> Findings:
         report = job.scratch / "report.xml"
@@ -110,6 +111,7 @@ class Pytest:
             # The machine's own plugins take time to load, and may change how tests run.
             "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
             "PLAINFAULT_TEST_SECONDS": f"{(job.deadline - time.monotonic()) / 4:.1f}",
+            **self.variables,
         }
         options = [*plugins, *self.options, f"--junitxml={report}", str(KIT / self.path)]
         problem = _problem(job.run([*pytest, *options], variables), report, r"\w+\.py::\S+")
@@ -122,11 +124,12 @@ class Prints:
 
     commands: Sequence[tuple[Sequence[str], str]]
     are_figures: bool = False
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def run(self, job: Job) -> Findings:
         found = Findings()
         for command, expected in self.commands:
-            finished = job.run(command)
+            finished = job.run(command, self.variables)
             if finished.problem:
                 found.problems.append(finished.problem)
             elif not re.search(expected, finished.output):

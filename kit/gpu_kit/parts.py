@@ -1,7 +1,7 @@
 """The parts, in the order in which they run. kit/CMakeLists.txt lists the files that they use."""
 
 from .checks import Benchmark, GoogleTest, Prints, Pytest, Starts
-from .job import KIT
+from .job import KIT, kit_variables
 from .part import Part
 
 FILLS_THE_GPU = "CudaAllocator.*"
@@ -31,6 +31,30 @@ MARKERS = [(["bin/cuda_markers", "cost"], r"200000 cycles graph marker every 16:
 EXTENSION = "tests/python/torch/extension_test.py"
 EXPLAIN = ["python", str(KIT / "bench/python/torch/explain.py"), "--device"]
 
+SPEED = ["python", "-m", "gpu_kit.run_speed"]
+SPEED_ENDS = "blocking over named"
+OVER_DOUBLES = {
+    "CUDA_DOUBLES": str(KIT / "doubles"),
+    "CUDA_VISIBLE_DEVICES": "0,1",
+    "LD_LIBRARY_PATH": f"{KIT}/doubles:{KIT}/doubles/runtime:{kit_variables()['LD_LIBRARY_PATH']}",
+}
+
+
+def watched(name: str, rehearsed: str = "") -> tuple[Pytest, Pytest]:
+    """One of the tests of `plainfault run` on the GPU, and those of it that a rehearsal repeats."""
+    path = f"tests/watch/cuda/{name}_test.py"
+    variables = {
+        "PLAINFAULT": str(KIT / "bin/plainfault"),
+        "PLAINFAULT_PACKAGE": str(KIT / "python"),
+        "SUBJECTS": str(KIT / "programs"),
+        "CUDA_RUNTIME": str(KIT / "programs"),
+    }
+    return (
+        Pytest(path, variables=variables),
+        Pytest(path, ["-k", rehearsed], variables={**variables, **OVER_DOUBLES}),
+    )
+
+
 # fmt: off
 PARTS = [
     Part("cuda", "both conformance suites, streams and graphs on CUDA", "cuda", 110,
@@ -48,13 +72,17 @@ PARTS = [
          Pytest(EXTENSION, ["-k", "cuda"]), shares=True),
     Part("no-edit", "plainfault run on three faulty Hugging Face scripts", "torch", 110,
          Pytest("tests/python/no_edit/scripts_test.py"), shares=True),
-    Part("cuda-memory", "real out-of-memory errors", "cuda", 15,
+    Part("run-python", "plainfault run on cuda-bindings, Numba, Triton, CuPy and JAX", "cuda", 110,
+         *watched("python_clients", "Bindings"), shares=True),
+    Part("run-torch", "plainfault run on PyTorch, and cuBLAS's launches against CUPTI", "cuda", 110,
+         *watched("pytorch", "not_segments or embedding"), shares=True),
+    Part("cuda-memory", "real out-of-memory errors", "cuda", 10,
          GoogleTest(["bin/cuda_gpu_test"], FILLS_THE_GPU, shards=1),
          GoogleTest(["bin/cuda_double_test"], FILLS_THE_GPU, shards=1)),
     Part("example", "the example in which one replay of a CUDA graph fails", "cuda", 10,
          Prints([(["bin/cuda_graph"], REPLAYED)]),
          Starts("bin/cuda_graph")),
-    Part("bench-cuda", "times checks, assert and printf against no checks", "cuda", 30,
+    Part("bench-cuda", "times checks, assert and printf against no checks", "cuda", 25,
          Benchmark("bin/cuda_kernels", TIMED),
          Starts("bin/cuda_kernels")),
     Part("bench-vulkan", "times checks against no checks on Vulkan", "vulkan", 25,
@@ -63,13 +91,18 @@ PARTS = [
     Part("bench-opencl", "times checks against no checks on OpenCL", "opencl", 25,
          Benchmark("bin/opencl_kernels", TIMED),
          Benchmark("bin/opencl_kernels", ONE_TIMED), optional=True),
-    Part("bench-torch", "times PyTorch inside explain", "torch", 50,
+    Part("bench-torch", "times PyTorch inside explain", "torch", 40,
          Prints([([*EXPLAIN, "cuda"], "explain")], are_figures=True),
          Prints([([*EXPLAIN, "cpu", "--quick"], "explain")], are_figures=True)),
-    Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 150,
+    Part("bench-run", "times PyTorch under plainfault run, and with blocking launches", "cuda", 35,
+         Prints([(SPEED, SPEED_ENDS)], are_figures=True),
+         Prints([([*SPEED, "--rehearse"], SPEED_ENDS)], True, OVER_DOUBLES)),
+    Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 115,
          Pytest("tests/python/torch", [f"--ignore={KIT / EXTENSION}", "-pgpu_kit.require_cuda"])),
-    # Last, since it makes the GPU fault twelve times.
-    Part("markers", "times a marker after each launch, and shows which one it blames", "cuda", 35,
+    # Last, since they make the GPU fault many times.
+    Part("run-nvcc", "plainfault run on an nvcc program with a fault at launch 37", "cuda", 30,
+         *watched("nvcc")),
+    Part("markers", "times a marker after each launch, and shows which one it blames", "cuda", 25,
          Prints(MARKERS, are_figures=True),
          Starts("bin/cuda_markers", "cudaError")),
 ]

@@ -14,7 +14,11 @@ Signature::Signature(const std::string& symbol) : name(symbol) {
   const std::unique_ptr<char, void (*)(void*)> text(
       abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
   if (!text) return;
-  name = whole = text.get();
+  whole = text.get();
+  // Numba's tags encode its options in a hundred letters.
+  for (std::size_t tag; (tag = whole.find("[abi:")) != std::string::npos;)
+    whole.erase(tag, std::min(whole.find(']', tag), whole.size()) + 1 - tag);
+  name = whole;
   if (whole.rfind("void ", 0) == 0) name = whole.erase(0, 5);
   if (whole.empty() || whole.back() != ')') return;
 

@@ -221,7 +221,7 @@ API(cuMemAllocManaged, context, (CUdeviceptr * address, size_t bytes, unsigned f
 
 API(cuMemFree_v2, context, (CUdeviceptr address), {
   if (address == 0) return;
-  free_block(address, {Block::plain, Block::managed, Block::pooled, Block::of_graph},
+  free_block(address, {Block::plain, Block::managed, Block::pooled, Block::uncharged},
              CUDA_ERROR_INVALID_VALUE);
 })
 

@@ -69,7 +69,7 @@ void give_variable(Code& code, const char* name, CUdeviceptr* address, std::size
   require(found != code.image.variable_bytes.end(), CUDA_ERROR_NOT_FOUND);
   CUdeviceptr& variable = code.variables[name];
   if (variable == 0)
-    variable = add_block({Block::of_graph, found->second, nullptr, current().device});
+    variable = add_block({Block::uncharged, found->second, nullptr, current().device});
   give_if_asked(address, variable);
   give_if_asked(bytes, found->second);
 }

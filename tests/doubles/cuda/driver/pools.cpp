@@ -40,7 +40,7 @@ CUdeviceptr allocate(CUstream_st& stream, CUmemPoolHandle_st& pool, std::size_t 
   require(bytes <= driver.settings.device_bytes, CUDA_ERROR_OUT_OF_MEMORY);
   if (stream.capture) {
     capture_node(stream, CU_GRAPH_NODE_TYPE_MEM_ALLOC);
-    return add_block({Block::of_graph, bytes, nullptr, pool.device});
+    return add_block({Block::uncharged, bytes, nullptr, pool.device});
   }
   if (const CUdeviceptr address = reuse(stream, pool, bytes)) return address;
   const cuuint64_t reserved =
@@ -58,9 +58,9 @@ void free_in_order(CUdeviceptr address, CUstream_st& stream) {
   require(found != driver.blocks.end());
   Block& block = found->second;
   require(block.freed_on == nullptr && (block.kind == Block::pooled || block.kind == Block::plain ||
-                                        block.kind == Block::of_graph));
+                                        block.kind == Block::uncharged));
   if (stream.capture) {
-    require(block.kind == Block::of_graph);
+    require(block.kind == Block::uncharged);
     capture_node(stream, CU_GRAPH_NODE_TYPE_MEM_FREE);
   } else if (stream.pending.empty()) {
     remove_block(address);

@@ -170,7 +170,7 @@ std::shared_ptr<CUstream_st> make_stream(CUctx_st& context, unsigned flags) {
                                  return stream.use_count() == 1 && stream->pending.empty();
                                }),
                 streams.end());
-  const auto stream = streams.emplace_back(std::make_shared<CUstream_st>());
+  auto stream = streams.emplace_back(std::make_shared<CUstream_st>());
   stream->context = &context;
   stream->flags = flags;
   stream->id = ++driver.last_stream;

@@ -3,6 +3,7 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 
@@ -109,7 +110,7 @@ void cuda_double::admit(Needs needs) {
 }
 
 CUresult cuInit(unsigned Flags) {
-  bool first = false;
+  static std::atomic<bool> injected;
   const CUresult status = call("cuInit", Needs::nothing, false, [&] {
     require(Flags == 0);
     require(!driver.forked, CUDA_ERROR_NOT_INITIALIZED);
@@ -122,10 +123,10 @@ CUresult cuInit(unsigned Flags) {
       require(error == 0, static_cast<CUresult>(error));
     }
     require(!driver.settings.visible.empty(), CUDA_ERROR_NO_DEVICE);
-    first = !driver.initialized;
-    if (first) start();
+    if (!driver.initialized) start();
   });
-  if (first) inject();
+  // NVIDIA's driver does so even if it finds no device.
+  if (!injected.exchange(true)) inject();
   return status;
 }
 

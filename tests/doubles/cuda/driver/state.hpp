@@ -101,7 +101,8 @@ struct Capture {
 };
 
 struct Block {
-  enum Kind { plain, managed, pooled, of_graph, mapped, pinned, registered } kind;
+  /// The memory of graphs and of variables is `uncharged` to the device.
+  enum Kind { plain, managed, pooled, uncharged, mapped, pinned, registered } kind;
   std::size_t bytes;
   /// Null for memory that outlives contexts.
   CUcontext context;
