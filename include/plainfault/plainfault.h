@@ -7,6 +7,7 @@
 #define PLAINFAULT_PLAINFAULT_H
 
 #include <plainfault/core/shape_rules.h>
+#include <plainfault/export.h>
 #include <plainfault/fault/channel.h>
 #include <plainfault/memory/diagnosis.h>
 #include <plainfault/memory/ledger.h>
@@ -16,7 +17,7 @@ extern "C" {
 #endif
 
 /** The library's version, such as "0.1.0". */
-const char* plainfault_version(void);
+PLAINFAULT_API const char* plainfault_version(void);
 
 #ifdef __cplusplus
 }

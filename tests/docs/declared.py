@@ -16,7 +16,7 @@ CTAGS = [
         "--kinds-C++=+pxN-h",
         "--if0=yes",
     ),
-    *("--output-format=json", "--extras=-p", "--fields=NFKsaint"),
+    *("--output-format=json", "--extras=-p", "--fields=NFKsaint", "-I", "PLAINFAULT_API"),
 ]
 SUFFIXES = {".h", ".hpp", ".cpp", ".mm", ".py", ".pyi"}
 # Ctags loses a constant whose value has one, as in `size = std::size_t{4} * words`.

@@ -44,6 +44,7 @@ UMBRELLAS = {
     "kernel.h": "kernel",
     "check.hpp": "core",
     "dlpack.hpp": "core",
+    "export.h": "kernel",
     "memory.hpp": "memory",
     "plainfault.h": "memory",
     "version.cpp": "memory",

@@ -2,6 +2,8 @@
 #ifndef PLAINFAULT_CORE_SHAPE_RULES_H
 #define PLAINFAULT_CORE_SHAPE_RULES_H
 
+#include <plainfault/export.h>
+
 #include <stddef.h>
 #include <stdint.h>
 
@@ -45,40 +47,51 @@ typedef struct plainfault_shape_string {
 } plainfault_shape_string;
 
 /** Text such as "(10, 1, 10)", by value. Axes past the 16th become "... 4 more". */
-plainfault_shape_string plainfault_shape_text(const int64_t* sizes, size_t rank);
-plainfault_shape_string plainfault_shape_text32(const int32_t* sizes, size_t rank);
+PLAINFAULT_API plainfault_shape_string plainfault_shape_text(const int64_t* sizes, size_t rank);
+PLAINFAULT_API plainfault_shape_string plainfault_shape_text32(const int32_t* sizes, size_t rank);
 
 /* Each rule is the one of the same name in <plainfault/check.hpp>. `operation` and `result` may be
  * null, and an operand may view the sizes in `result`, so that rules chain. */
 
-plainfault_rule_status plainfault_broadcast(const char* operation,
-                                            const plainfault_operand* operands, size_t count,
-                                            plainfault_rule_result* result);
-plainfault_rule_status plainfault_broadcast_to(const char* operation, plainfault_operand x,
-                                               plainfault_operand target,
-                                               plainfault_rule_result* result);
-plainfault_rule_status plainfault_matmul(const char* operation, plainfault_operand a,
-                                         plainfault_operand b, plainfault_rule_result* result);
-plainfault_rule_status plainfault_reshape(const char* operation, plainfault_operand x,
-                                          const int64_t* sizes, size_t rank,
-                                          plainfault_rule_result* result);
-plainfault_rule_status plainfault_permute(const char* operation, plainfault_operand x,
-                                          const int64_t* axes, size_t count,
-                                          plainfault_rule_result* result);
-plainfault_rule_status plainfault_cat(const char* operation, const plainfault_operand* operands,
-                                      size_t count, int64_t axis, plainfault_rule_result* result);
-plainfault_rule_status plainfault_stack(const char* operation, const plainfault_operand* operands,
-                                        size_t count, int64_t axis, plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_broadcast(const char* operation,
+                                                           const plainfault_operand* operands,
+                                                           size_t count,
+                                                           plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_broadcast_to(const char* operation,
+                                                              plainfault_operand x,
+                                                              plainfault_operand target,
+                                                              plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_matmul(const char* operation, plainfault_operand a,
+                                                        plainfault_operand b,
+                                                        plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_reshape(const char* operation,
+                                                         plainfault_operand x, const int64_t* sizes,
+                                                         size_t rank,
+                                                         plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_permute(const char* operation,
+                                                         plainfault_operand x, const int64_t* axes,
+                                                         size_t count,
+                                                         plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_cat(const char* operation,
+                                                     const plainfault_operand* operands,
+                                                     size_t count, int64_t axis,
+                                                     plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_stack(const char* operation,
+                                                       const plainfault_operand* operands,
+                                                       size_t count, int64_t axis,
+                                                       plainfault_rule_result* result);
 
 /** The answer has rank 0. */
-plainfault_rule_status plainfault_output_matches(const char* operation, plainfault_operand output,
-                                                 const int64_t* sizes, size_t rank,
-                                                 plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_output_matches(const char* operation,
+                                                                plainfault_operand output,
+                                                                const int64_t* sizes, size_t rank,
+                                                                plainfault_rule_result* result);
 
 /** Sets `*bytes` on success. `dtype` is a name such as "float16". The answer has rank 0. */
-plainfault_rule_status plainfault_count_bytes(const char* operation, plainfault_operand x,
-                                              const char* dtype, size_t* bytes,
-                                              plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_count_bytes(const char* operation,
+                                                             plainfault_operand x,
+                                                             const char* dtype, size_t* bytes,
+                                                             plainfault_rule_result* result);
 
 #ifdef __cplusplus
 }

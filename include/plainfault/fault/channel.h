@@ -2,6 +2,8 @@
 #ifndef PLAINFAULT_FAULT_CHANNEL_H
 #define PLAINFAULT_FAULT_CHANNEL_H
 
+#include <plainfault/export.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -52,24 +54,24 @@ typedef struct plainfault_report {
 } plainfault_report;
 
 /** The text of <plainfault/kernel.h>, to put ahead of source that is compiled at run time. */
-const char* plainfault_kernel_header(void);
+PLAINFAULT_API const char* plainfault_kernel_header(void);
 
-size_t plainfault_channel_size(void);
-size_t plainfault_channel_summary_size(void);
-bool plainfault_channel_init(void* bytes, size_t size, plainfault_order order);
-bool plainfault_channel_failed(const void* bytes, size_t size);
-bool plainfault_channel_reset(void* bytes, size_t size, plainfault_order order);
+PLAINFAULT_API size_t plainfault_channel_size(void);
+PLAINFAULT_API size_t plainfault_channel_summary_size(void);
+PLAINFAULT_API bool plainfault_channel_init(void* bytes, size_t size, plainfault_order order);
+PLAINFAULT_API bool plainfault_channel_failed(const void* bytes, size_t size);
+PLAINFAULT_API bool plainfault_channel_reset(void* bytes, size_t size, plainfault_order order);
 
 /** Null if nothing failed; otherwise a report to free. `name_launch` may be null. */
-const plainfault_report* plainfault_channel_decode(const void* bytes, size_t size,
-                                                   plainfault_name_launch_fn name_launch,
-                                                   void* context);
+PLAINFAULT_API const plainfault_report* plainfault_channel_decode(
+    const void* bytes, size_t size, plainfault_name_launch_fn name_launch, void* context);
 
 /** The faults, earliest launch first. Null past the last one. */
-const plainfault_fault* plainfault_report_fault(const plainfault_report* report, size_t index);
+PLAINFAULT_API const plainfault_fault* plainfault_report_fault(const plainfault_report* report,
+                                                               size_t index);
 
 /** Takes null too. */
-void plainfault_report_free(const plainfault_report* report);
+PLAINFAULT_API void plainfault_report_free(const plainfault_report* report);
 
 #ifdef __cplusplus
 }

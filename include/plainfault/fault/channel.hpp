@@ -2,6 +2,7 @@
 // throws. The caller makes sure that no kernel is using the bytes during a call.
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/kernel/layout.h>
 #include <plainfault/fault/fault.hpp>
 
@@ -25,20 +26,20 @@ enum class Order {
 };
 
 /// Makes a channel. False, with nothing written, if `bytes` is null or has fewer than `size`.
-bool init(void* bytes, std::size_t byte_count, Order order) noexcept;
+PLAINFAULT_API bool init(void* bytes, std::size_t byte_count, Order order) noexcept;
 
 /// Whether decode() has anything to say. True also for what is not a sound channel.
-[[nodiscard]] bool failed(const void* bytes, std::size_t byte_count) noexcept;
+[[nodiscard]] PLAINFAULT_API bool failed(const void* bytes, std::size_t byte_count) noexcept;
 
 /// Fills in what the caller knows of the launch with this tag.
 using NameLaunch = std::function<void(std::uint32_t tag, Launch& launch)>;
 
 /// Reads every fault, and changes nothing. `name_launch` is called once for each tag that failed.
 /// Nothing in the bytes is trusted: what cannot be verified is left out, and `damage` says so.
-[[nodiscard]] FaultReport decode(const void* bytes, std::size_t byte_count,
-                                 const NameLaunch& name_launch = nullptr) noexcept;
+[[nodiscard]] PLAINFAULT_API FaultReport decode(const void* bytes, std::size_t byte_count,
+                                                const NameLaunch& name_launch = nullptr) noexcept;
 
 /// Clears a channel for further launches. It writes only if failed().
-bool reset(void* bytes, std::size_t byte_count, Order order) noexcept;
+PLAINFAULT_API bool reset(void* bytes, std::size_t byte_count, Order order) noexcept;
 
 }  // namespace plainfault::channel

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/fault/fault.hpp>
 
 #include <cstdint>
@@ -12,7 +13,7 @@ namespace plainfault {
 
 /// What a stream's synchronize() throws when work on it has failed. what() is the whole report,
 /// less its first "error: ": no exception's text begins with that.
-class AcceleratorError : public std::runtime_error {
+class PLAINFAULT_API AcceleratorError : public std::runtime_error {
  public:
   explicit AcceleratorError(FaultReport report);
 
@@ -25,7 +26,7 @@ class AcceleratorError : public std::runtime_error {
 };
 
 /// A driver refused a call, such as a build or a launch with a wrong work size.
-class DriverError : public std::runtime_error {
+class PLAINFAULT_API DriverError : public std::runtime_error {
  public:
   DriverError(const std::string& message, std::int64_t code)
       : std::runtime_error(message), code_(code) {}
@@ -39,6 +40,6 @@ class DriverError : public std::runtime_error {
 
 /// Throws AcceleratorError unless the report is ok. A library that was built without exceptions
 /// prints the report and aborts instead.
-void throw_if_failed(FaultReport report);
+PLAINFAULT_API void throw_if_failed(FaultReport report);
 
 }  // namespace plainfault

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plainfault/export.h>
+
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -87,8 +89,8 @@ struct FaultReport {
 };
 
 /// The text that a person reads, with control characters escaped and no final newline.
-[[nodiscard]] std::string to_string(const Launch& launch);
-[[nodiscard]] std::string to_string(const Fault& fault);
-[[nodiscard]] std::string to_string(const FaultReport& report);
+[[nodiscard]] PLAINFAULT_API std::string to_string(const Launch& launch);
+[[nodiscard]] PLAINFAULT_API std::string to_string(const Fault& fault);
+[[nodiscard]] PLAINFAULT_API std::string to_string(const FaultReport& report);
 
 }  // namespace plainfault

@@ -3,6 +3,8 @@
 #ifndef PLAINFAULT_MEMORY_DIAGNOSIS_H
 #define PLAINFAULT_MEMORY_DIAGNOSIS_H
 
+#include <plainfault/export.h>
+
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -99,16 +101,18 @@ typedef struct plainfault_diagnosis {
 } plainfault_diagnosis;
 
 /** Explains why `request` failed. It keeps no state. `limits`, `use` and `driver` may be null. */
-void plainfault_diagnose(const plainfault_request* request, const plainfault_memory_limits* limits,
-                         const plainfault_memory_use* use, const plainfault_driver_code* driver,
-                         plainfault_diagnosis* diagnosis);
+PLAINFAULT_API void plainfault_diagnose(const plainfault_request* request,
+                                        const plainfault_memory_limits* limits,
+                                        const plainfault_memory_use* use,
+                                        const plainfault_driver_code* driver,
+                                        plainfault_diagnosis* diagnosis);
 
 /** Whether `request` could be met with all memory free. Ask before calling the driver. */
-bool plainfault_within_limits(const plainfault_request* request,
-                              const plainfault_memory_limits* limits);
+PLAINFAULT_API bool plainfault_within_limits(const plainfault_request* request,
+                                             const plainfault_memory_limits* limits);
 
 /** Static text, such as "never_fits". */
-const char* plainfault_verdict_name(plainfault_verdict verdict);
+PLAINFAULT_API const char* plainfault_verdict_name(plainfault_verdict verdict);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/core/text.hpp>
 #include <plainfault/memory/limits.hpp>
 #include <plainfault/memory/request.hpp>
@@ -27,10 +28,10 @@ enum class Verdict : std::uint8_t {
 };
 
 /// The enumerator's own name, as static text.
-[[nodiscard]] const char* verdict_name(Verdict verdict) noexcept;
+[[nodiscard]] PLAINFAULT_API const char* verdict_name(Verdict verdict) noexcept;
 
 /// Text such as "44 bytes" or "931.3 GiB".
-[[nodiscard]] FixedText<15> bytes_text(std::uint64_t bytes) noexcept;
+[[nodiscard]] PLAINFAULT_API FixedText<15> bytes_text(std::uint64_t bytes) noexcept;
 
 /// What the driver said, such as {"clCreateBuffer", "CL_OUT_OF_RESOURCES", -5}. It is evidence
 /// only: drivers differ too much for a verdict to rest on it.
@@ -82,7 +83,7 @@ namespace detail {
 
 /// A MemoryEvidence in one block from malloc, so that a failure calls no operator new. It is empty
 /// if that block, or a copy of it, could not be had.
-class PackedEvidence {
+class PLAINFAULT_API PackedEvidence {
  public:
   PackedEvidence() = default;
   PackedEvidence(const char* bytes, std::size_t size) noexcept;
@@ -114,15 +115,17 @@ struct Diagnosis {
   detail::PackedEvidence detail{};
 
   /// The message's numbers, names and places. Nothing if the host had no memory to keep them.
-  [[nodiscard]] std::optional<MemoryEvidence> evidence() const;
+  [[nodiscard]] PLAINFAULT_API std::optional<MemoryEvidence> evidence() const;
 };
 
 /// Explains why `request` failed. It keeps no state, and works with the heap exhausted.
-[[nodiscard]] Diagnosis diagnose(const Request& request, const MemoryLimits& limits,
-                                 const MemoryUse& use = {}, const DriverCode& driver = {}) noexcept;
+[[nodiscard]] PLAINFAULT_API Diagnosis diagnose(const Request& request, const MemoryLimits& limits,
+                                                const MemoryUse& use = {},
+                                                const DriverCode& driver = {}) noexcept;
 
 /// Whether `request` could be met with all memory free: false where the verdict would be
 /// `bad_size`, `dimension_limit`, `never_fits` or `allocation_limit`.
-[[nodiscard]] bool within_limits(const Request& request, const MemoryLimits& limits) noexcept;
+[[nodiscard]] PLAINFAULT_API bool within_limits(const Request& request,
+                                                const MemoryLimits& limits) noexcept;
 
 }  // namespace plainfault

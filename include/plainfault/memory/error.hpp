@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/memory/diagnosis.hpp>
 
 #include <new>
@@ -9,7 +10,7 @@ namespace detail {
 
 /// A shared copy of a diagnosis. A runtime has little room for an exception once the heap is
 /// exhausted (512 bytes in libc++abi), so the text lives outside it, in a reserve if need be.
-class SharedDiagnosis {
+class PLAINFAULT_API SharedDiagnosis {
  public:
   explicit SharedDiagnosis(const Diagnosis& diagnosis) noexcept;
   SharedDiagnosis(const SharedDiagnosis& other) noexcept;
@@ -27,7 +28,7 @@ class SharedDiagnosis {
 }  // namespace detail
 
 /// An allocation failed. It can be made and copied with the heap exhausted.
-class AllocationError : public std::bad_alloc {
+class PLAINFAULT_API AllocationError : public std::bad_alloc {
  public:
   explicit AllocationError(const Diagnosis& diagnosis) noexcept : diagnosis_(diagnosis) {}
 

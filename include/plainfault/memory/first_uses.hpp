@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/memory/ledger.hpp>
 
 #include <cstddef>
@@ -11,7 +12,7 @@ namespace plainfault {
 /// Many drivers take memory for a buffer only when work first uses it, and fail there. This
 /// remembers which buffers the work in flight on one queue used first, up to the latest 4096.
 /// One thread at a time may use it. The ledger must outlive it.
-class FirstUses {
+class PLAINFAULT_API FirstUses {
  public:
   explicit FirstUses(Ledger& ledger) : ledger_(&ledger) {}
 

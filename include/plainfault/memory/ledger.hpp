@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/memory/diagnosis.hpp>
 #include <plainfault/memory/error.hpp>
 #include <plainfault/memory/snapshot.hpp>
@@ -59,7 +60,7 @@ enum class FreeResult : std::uint8_t { freed, double_free, unknown_free };
 /// Knows who holds one device's memory, and explains failures from that. Any thread may call any
 /// member. It calls back only with its lock released, so a callback may use the ledger; callbacks
 /// must not throw. An exhausted host heap makes it lose detail, and never fail.
-class Ledger {
+class PLAINFAULT_API Ledger {
  public:
   struct Options {
     /// The driver's figure for free memory, where it has one. Asked only after a failure.

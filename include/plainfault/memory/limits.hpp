@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plainfault/export.h>
+
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -31,9 +33,9 @@ struct DeviceProfile {
 };
 
 /// The least that the OpenCL and Vulkan specifications promise, and Apple's GPU families.
-[[nodiscard]] std::vector<DeviceProfile> builtin_profiles();
+[[nodiscard]] PLAINFAULT_API std::vector<DeviceProfile> builtin_profiles();
 
 /// The built-in profile with this name, such as "vulkan-1.1" or "apple7", in any letter case.
-[[nodiscard]] std::optional<DeviceProfile> builtin_profile(std::string_view name);
+[[nodiscard]] PLAINFAULT_API std::optional<DeviceProfile> builtin_profile(std::string_view name);
 
 }  // namespace plainfault

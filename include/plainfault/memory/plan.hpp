@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/core/tensor.hpp>
 #include <plainfault/memory/list_view.hpp>
 
@@ -27,6 +28,6 @@ struct PlanPeak {
 };
 
 /// Takes O(n log n) time. Gives nothing if the host has too little memory to work it out.
-[[nodiscard]] std::optional<PlanPeak> plan_peak(Plan plan) noexcept;
+[[nodiscard]] PLAINFAULT_API std::optional<PlanPeak> plan_peak(Plan plan) noexcept;
 
 }  // namespace plainfault

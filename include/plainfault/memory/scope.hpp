@@ -1,5 +1,7 @@
 #pragma once
 
+#include <plainfault/export.h>
+
 #include <cstddef>
 #include <string_view>
 
@@ -7,7 +9,7 @@ namespace plainfault {
 
 /// Names what this thread allocates until it is destroyed. Scopes nest: "layer7" inside "decoder"
 /// gives "decoder/layer7". The name is copied. A path past 255 bytes is cut, and ends in "...".
-class MemoryScope {
+class PLAINFAULT_API MemoryScope {
  public:
   explicit MemoryScope(std::string_view name) noexcept;
   MemoryScope(const MemoryScope&) = delete;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/memory/evidence.hpp>
 
 #include <cstdint>
@@ -28,7 +29,7 @@ enum class MemoryFaultKind : std::uint8_t {
 };
 
 /// The enumerator's own name, as static text.
-[[nodiscard]] const char* memory_fault_kind_name(MemoryFaultKind kind) noexcept;
+[[nodiscard]] PLAINFAULT_API const char* memory_fault_kind_name(MemoryFaultKind kind) noexcept;
 
 struct MemoryFault {
   MemoryFaultKind kind = MemoryFaultKind::allocation;

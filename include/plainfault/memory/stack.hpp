@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/memory/list_view.hpp>
 
 #include <cstddef>
@@ -22,11 +23,11 @@ struct Frame {
 };
 
 /// Text such as "forward (model.cpp:12)" or "libnet.so+0x1a2b".
-[[nodiscard]] std::string frame_text(const Frame& frame);
+[[nodiscard]] PLAINFAULT_API std::string frame_text(const Frame& frame);
 
 /// How stack traces plug in. <plainfault/record.hpp> has one. It is called from any thread, and
 /// never with a ledger's lock held.
-class StackTracer {
+class PLAINFAULT_API StackTracer {
  public:
   virtual ~StackTracer() = default;
 

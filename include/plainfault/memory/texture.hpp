@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/core/shape.hpp>
 
 #include <cstdint>
@@ -21,10 +22,11 @@ struct Texture {
 
 /// How mobile GPUs store an (N, C, H, W) tensor: W x H texels of four channels, in N x ceil(C / 4)
 /// slices. Missing outer axes count as 1, and further ones multiply N. `kind` is `array` or `d3`.
-[[nodiscard]] Texture nchw_texture(ShapeView shape, TextureKind kind = TextureKind::array) noexcept;
+[[nodiscard]] PLAINFAULT_API Texture nchw_texture(ShapeView shape,
+                                                  TextureKind kind = TextureKind::array) noexcept;
 
 /// The padded size, or nothing if the dtype is unknown or the size is past 2^63 - 1.
-[[nodiscard]] std::optional<std::uint64_t> texture_bytes(const Texture& texture,
-                                                         DType dtype) noexcept;
+[[nodiscard]] PLAINFAULT_API std::optional<std::uint64_t> texture_bytes(const Texture& texture,
+                                                                        DType dtype) noexcept;
 
 }  // namespace plainfault

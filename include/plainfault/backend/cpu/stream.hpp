@@ -1,5 +1,6 @@
 #pragma once
 
+#include <plainfault/export.h>
 #include <plainfault/backend/cpu/task.hpp>
 #include <plainfault/fault/error.hpp>
 #include <plainfault/fault/launch_info.hpp>
@@ -13,7 +14,7 @@ namespace plainfault::cpu {
 
 /// Runs launches one after another, each spread over the stream's own threads. Any thread may call
 /// it, apart from a kernel that it is running.
-class Stream {
+class PLAINFAULT_API Stream {
  public:
   /// With 0 threads, it takes one a core, and at most 4.
   explicit Stream(unsigned threads = 0);
