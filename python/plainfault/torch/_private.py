@@ -552,6 +552,19 @@ def is_fake(value: object) -> bool:
     return isinstance(value, torch._subclasses.FakeTensor)
 
 
+def fake_of(tensor: torch.Tensor) -> torch.Tensor:
+    """While a graph is traced: the tensor with no data that stands for this one."""
+    if torch._subclasses.fake_tensor.is_fake(tensor):
+        return tensor
+    mode: Any = torch._guards.active_fake_mode()
+    return mode.from_tensor(tensor, static_shapes=True)  # type: ignore[no-any-return]
+
+
+def subscripts_as_index() -> Any:
+    """The context in which flex_attention runs its functions, where `x[i]` never reads `i`."""
+    return torch._dynamo._trace_wrapped_higher_order_op.TransformGetItemToIndex()
+
+
 def is_higher_order(operator: object) -> bool:
     return isinstance(operator, torch._ops.HigherOrderOperator)
 

@@ -8,13 +8,16 @@ from plainfault.torch import explain
 from reports import failure, text
 from torch import nn
 from torch._dynamo.utils import counters
+from torch._inductor import config
 
 pytestmark = pytest.mark.filterwarnings("error:plainfault")
 
 
 @pytest.fixture(autouse=True)
 def fresh_compiler():
-    yield
+    """Inductor's trial builds, and its pool of workers, take longer than these graphs do."""
+    with config.patch({"cpp.vec_isa_ok": True, "compile_threads": 1}):
+        yield
     torch.compiler.reset()
 
 

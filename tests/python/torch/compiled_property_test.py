@@ -133,7 +133,7 @@ def test_no_index_is_taken_to_be_good_that_is_not(seed, device):
     from plainfault.torch._indices.compiled.tape import Tape
 
     chance, ranges, bounded = random.Random(seed), Ranges(), 0
-    with Tape(lambda *call: None, ranges.note).joined():
+    with Tape(ranges.add_input, lambda *call: None, ranges.note).joined():
         for _ in range(60):
             made = [
                 torch.randint(-9, 9, (4,), device=device),

@@ -208,6 +208,25 @@ def test_state_that_an_index_comes_from_is_changed_once_and_only_by_a_good_call(
     assert (length.tolist(), cache[:, 0].tolist()) == ([0, 2], [1, 2])
 
 
+def test_a_tensor_with_a_static_address_is_read_at_each_call_and_never_written(backend):
+    table, position = torch.ones(2), ints(-1)
+    torch._dynamo.mark_static_address(position, guard=True)
+    compiled = backend.compile(lambda: table[position.add_(1)])
+    with explain(check_indices=True):
+        compiled()
+        compiled()
+        assert backend.refusal(compiled).values == [2]
+    assert position.tolist() == [1]
+
+
+def test_a_compiled_optimizer_steps_once_and_in_silence(backend):
+    weight = nn.Parameter(torch.ones(2))
+    weight.grad = torch.ones(2)
+    with explain(check_indices=True):
+        torch.compile(torch.optim.Adam([weight], lr=0.25).step, backend=backend)()
+    assert (backend.ran, weight.tolist()) == (1, pytest.approx([0.75, 0.75], abs=1e-4))
+
+
 def test_an_index_from_floats_is_computed_without_a_trace(backend):
     norm = nn.BatchNorm1d(1)
 
@@ -416,6 +435,23 @@ def test_an_index_in_a_loop_is_said_to_be_unchecked(backend):
     assert said == [
         "plainfault cannot check the compiled index at <loop>, which depends on while_loop"
     ]
+
+
+def test_a_call_that_cannot_be_followed_is_said_and_leaves_the_rest_checked(backend, monkeypatch):
+    from plainfault.torch._indices.compiled.tape import Tape
+
+    def run(tape, operator, *given, original=Tape.run):
+        if operator is torch.ops.aten.sin.default:
+            raise NotImplementedError("no sine")
+        return original(tape, operator, *given)
+
+    def wave(table, index):
+        return table.sin()[index]
+
+    monkeypatch.setattr(Tape, "run", run)
+    with explain(check_indices=True):
+        said = said_by(lambda: backend.refusal(backend.compile(wave), torch.ones(3), ints(3)))
+    assert said == ["plainfault cannot check all of the compiled wave: no sine"]
 
 
 def test_a_capture_is_not_waited_for(backend, device, monkeypatch):

@@ -125,7 +125,7 @@ def failed_checks(rule: Rule, args: tuple[Any, ...], kwargs: dict[str, Any]) -> 
 
 
 def first_line(problem: Exception) -> str:
-    return str(problem).partition("\n")[0]
+    return str(problem).partition("\n")[0] or type(problem).__name__
 
 
 def refuse(

@@ -20,7 +20,8 @@ from .inside import Cut, cut_before, insert
 from .origin import Origin
 from .ranges import Ranges
 from .steps import HALVES, Limit, Site, Step, Value, leaves, needed_for, values_in
-from .tape import Current, Tape
+from .tape import Tape
+from .walk import Current, Walk
 
 _OTHER_NAMES = {
     "bernoulli.default": "bernoulli.out",
@@ -55,16 +56,8 @@ class Plan:
 
 
 def plan_for(graph: Graph) -> Plan:
-    planner, problems = _Planner(graph), []
-    try:
-        planner.record()
-    except Exception as problem:
-        # The sites that were reached before it are as good as any.
-        name, reason = graph.function.co_name, first_line(problem) or type(problem).__name__
-        problems.append(f"cannot check all the indices of the compiled {name}: {reason}")
-    plan = planner.finish()
-    plan.unchecked = [] if graph.is_dispatched else [*plan.unchecked, *problems]
-    return plan
+    """It may put checks inside the graph."""
+    return _Planner(graph).plan()
 
 
 class _Planner:
@@ -72,17 +65,29 @@ class _Planner:
         self._graph = graph
         self._nodes: dict[Site, Current] = {}
         self._ranges = Ranges()
-        self._tape = Tape(self._on_call, self._ranges.note)
+        self._tape = Tape(self._on_input, self._on_call, self._ranges.note)
+        self._problems: list[str] = []
+        self._walk = Walk(graph.module, self._tape, self._problems)
         self._plan = Plan()
         self._repeats: set[Site] = set()
         self._covered: set[object] = set()
         self._sizes: dict[Value, Any] = {}
 
-    def record(self) -> None:
-        with self._graph.tracing():
-            self._tape.record(self._graph.module, self._on_input)
+    def plan(self) -> Plan:
+        try:
+            with self._graph.tracing():
+                self._walk.record()
+        except Exception as problem:
+            self._problems.append(first_line(problem))  # The sites before it are as good as any.
+        self._plan.steps = needed_for(self._sites_in_front(), self._tape.steps)
+        if self._problems:
+            name, reason = self._graph.function.co_name, self._problems[0]
+            self._plan.unchecked.append(f"cannot check all of the compiled {name}: {reason}")
+        if self._graph.is_dispatched:
+            self._plan.unchecked.clear()
+        return self._plan
 
-    def finish(self) -> Plan:
+    def _sites_in_front(self) -> list[Site]:
         obstacles: dict[Step, str] = {}
         floats: dict[Step, set[torch.dtype]] = {}
         sites: list[Site] = []
@@ -97,8 +102,7 @@ class _Planner:
             if self._can_precede(step, obstacles[step], bool(floats[step])):
                 sites.append(step)
                 step.number = len(sites)
-        self._plan.steps = needed_for(sites, self._tape.steps)
-        return self._plan
+        return sites
 
     def _can_precede(self, site: Site, obstacle: str, is_from_floats: bool) -> bool:
         """Whether it is checked in front of the graph. If nothing checks it, the plan says so."""
@@ -154,7 +158,7 @@ class _Planner:
             bound.arguments[key] = self._tape.template(given, None if key in rule.reads else "meta")
         site = self._tape.step(Site, rule, list(bound.args), bound.kwargs)
         site.origin, site.limits = Origin.of(traceback.get_current_meta()), limits
-        self._nodes[site] = self._tape.current()
+        self._nodes[site] = self._walk.current()
         if is_repeated:
             self._repeats.add(site)
         if is_unset:

@@ -61,7 +61,7 @@ class Replay:
 def inputs_from(args: tuple[Any, ...], inputs: list[Value]) -> Known:
     known = {}
     for value in inputs:
-        found: Any = args
+        found: Any = args if value.root is None else value.root
         for part in value.path:
             found = getattr(found, part) if isinstance(part, str) else found[part]
         known[value] = found

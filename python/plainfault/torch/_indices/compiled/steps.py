@@ -14,14 +14,17 @@ from .origin import Origin
 
 HALVES = (torch.float16, torch.bfloat16)
 
+Path = tuple[int | str, ...]
+
 
 @dataclass(eq=False)
 class Value:
     """A tensor or a number: an input of the graph, or the result of a step."""
 
     step: Step | None = None
-    path: tuple[int | str, ...] = ()
-    """Of an input: its place among the arguments, and then the items and attributes inside it."""
+    path: Path = ()
+    """The items and attributes that lead to an input, from the call's arguments or from `root`."""
+    root: torch.Tensor | None = None
     storage: int | None = None
     dtype: torch.dtype | None = None
 

@@ -1,71 +1,40 @@
-"""Runs a graph on tensors that have no data, and lists the operators that it calls."""
+"""Lists the operators that are called on tensors with no data, and what each depends on."""
 
 from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.fx import GraphModule, Interpreter, Node, traceback
 
 from ... import _private
-from ..rules import RULES
-from .steps import Blank, Formula, Step, Value, leaves, values_in
+from .steps import Blank, Formula, Path, Step, Value, leaves, values_in
 
 SYMBOLIC = (torch.SymInt, torch.SymFloat, torch.SymBool)
-_RUN_THEIR_BODY = {"invoke_subgraph": 2, "tag_activation_checkpoint": 1, "wrap": 1}
-"""Higher-order operators, and where the arguments of their body begin."""
-_SET_A_MODE = {"wrap_with_autocast", "wrap_with_set_grad_enabled", "hints_wrapper"}
-
+OnInput = Callable[[Tensor, Value], None]
 OnCall = Callable[[str, tuple[Any, ...], dict[str, Any]], None]
 OnResult = Callable[[str, dict[str, Any], Any, list[Tensor]], None]
 
 
-class Current(NamedTuple):
-    """The node that is being run, its steps so far, and the nodes that gave it its tensors."""
-
-    node: Node
-    steps: list[Step]
-    operands: dict[Value, Node]
-
-
 class Tape(_private.Mode):
-    def __init__(self, on_call: OnCall, on_result: OnResult) -> None:
+    def __init__(self, on_input: OnInput, on_call: OnCall, on_result: OnResult) -> None:
         """`on_call` gets a name such as "gather.default" before each call. `on_result` gets it
         afterwards, with the arguments by name, the result and the tensors that were written."""
         super().__init__()
         self.steps: list[Step] = []
         self.conditions: tuple[tuple[Any, bool], ...] = ()
-        self._on_call, self._on_result = on_call, on_result
+        self._on_input, self._on_call, self._on_result = on_input, on_call, on_result
         self._tensors: dict[int, tuple[Tensor, Value]] = {}
         self._symbols: dict[str, tuple[Value, int | None]] = {}
         self._writers: dict[int | None, Step] = {}
-        self._inside = ""
-        self._walk: _Walk | None = None
-
-    def record(self, graph: GraphModule, on_input: Callable[[Tensor, Value], None]) -> None:
-        inputs = [_fresh(each) for each in _examples(graph)]
-        for number, each in enumerate(inputs):
-            self._add_input(each, (number,))
-        for tensor, value in self._tensors.values():
-            on_input(tensor, value)
-        with traceback.preserve_node_meta(), self.joined():
-            self._walk = _Walk(graph, self)
-            self._walk.run(*inputs)
-
-    def current(self) -> Current:
-        """Of the outermost graph."""
-        assert self._walk is not None
-        node, results = self._walk.node, self._walk.env
-        known = ((self._tensors.get(id(results[each])), each) for each in node.all_input_nodes)
-        operands = {found[1]: each for found, each in known if found is not None}
-        return Current(node, self.steps[self._walk.first_step :], operands)
+        self.inside = ""
+        """The higher-order operator whose body is being run, if its inputs cannot be had."""
 
     def step(self, kind: Any, operator: Any, args: list[Any], kwargs: dict[str, Any]) -> Any:
         """Adds a Step or a Site, whose arguments are templates."""
-        step: Step = kind(operator, args, kwargs, self.conditions, obstacle=self._inside)
+        step: Step = kind(operator, args, kwargs, self.conditions, obstacle=self.inside)
         step.reads = list(values_in([args, list(kwargs.values()), self.conditions]))
         sources = [it for each in step.reads for it in (each.step, self.writer_of(each))]
         step.after = [each for each in dict.fromkeys(sources) if each is not None]
@@ -99,7 +68,9 @@ class Tape(_private.Mode):
     def run(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         given = [each for each in leaves([args, list(kwargs.values())]) if isinstance(each, Tensor)]
         if _private.is_higher_order(operator):
-            return self.opaque(operator.name(), args, lambda: operator(*args, **kwargs))
+            result = operator(*args, **kwargs)
+            self.opaque(operator.name(), result, given)
+            return result
         if any(map(_private.inner_names, given)):
             return NotImplemented  # The subclass takes the call apart, and its parts come here.
         if _private.is_query(operator):
@@ -123,47 +94,40 @@ class Tape(_private.Mode):
 
     def composite(self, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         """A call that has a rule, and that PyTorch takes apart before a mode sees it."""
-        with self._left():
+        with self.left():
             self._on_call(name, args, kwargs)
 
-    def branches(self, args: tuple[Any, ...], result_of: Callable[[], Any]) -> Any:
-        """torch.cond, whose branches are checked only when they are taken."""
-        predicate, outer, results = self.template(args[0]), self.conditions, []
-        for body, wanted in ((args[1], True), (args[2], False)):
-            self.conditions = (*outer, (predicate, wanted))
-            results.append(self.template(_Walk(body, self).run(*args[3])))
-        self.conditions = outer
-        with self._left():
-            result = result_of()
-            self._add_results(self.step(Step, _choose, [predicate, *results], {}), result)
-        return result
+    def choose(self, predicate: Any, branches: list[Any], result: Any) -> None:
+        """`result` is that of the first branch if `predicate` holds, and else of the second."""
+        with self.left():
+            step = self.step(Step, _choose, [predicate, *branches], {})
+            self._add_results(step, result)
 
-    def opaque(self, name: str, args: Any, result_of: Callable[[], Any]) -> Any:
-        """Any other higher-order operator, such as a loop or a Triton kernel."""
-        bodies = [each for each in leaves(args) if isinstance(each, GraphModule)]
-        for body in bodies:
-            self.unfollowed(name, body)
-        with self._left():
-            result = result_of()
-            step = self._unknown(name, result)
-            if not bodies:
-                written = [each for each in leaves(args) if isinstance(each, Tensor)]
-                self._add_writes(step, written)
-                self._on_result("", {}, None, written)
-        return result
+    def opaque(self, name: str, result: Any, may_write: Any = ()) -> None:
+        """A call whose operators are not known, such as a loop or a Triton kernel."""
+        with self.left():
+            written = [each for each in leaves(may_write) if isinstance(each, Tensor)]
+            self._add_writes(self._unknown(name, result), written)
+            self._on_result("", {}, None, written)
 
-    def unfollowed(self, name: str, body: GraphModule) -> None:
-        """Lists a body whose inputs cannot be had, so that its checks are known to be missing."""
-        with self._left():
-            inputs = [_fresh(each) for each in _examples(body)]
-            outer, self._inside = self._inside, name
-            self._unknown(name, inputs)
-            with self.joined():
-                _Walk(body, self).run(*inputs)
-            self._inside = outer
+    def add_input(self, given: Any, path: Path, root: Any = None) -> None:
+        if isinstance(given, (list, tuple)):
+            for number, each in enumerate(given):
+                self.add_input(each, (*path, number), root)
+        elif names := _private.inner_names(given):
+            for name in names:
+                self.add_input(getattr(given, name), (*path, name), root)
+        else:
+            with self.left():
+                value = self._add(given, Value(path=path, root=root))
+                if value is not None and isinstance(given, Tensor):
+                    self._on_input(given, value)
+
+    def value_of(self, given: Any) -> Value | None:
+        return self._tensors[id(given)][1] if id(given) in self._tensors else None
 
     @contextlib.contextmanager
-    def _left(self) -> Iterator[None]:
+    def left(self) -> Iterator[None]:
         had_joined = self.has_joined()
         self.leave()
         try:
@@ -177,16 +141,6 @@ class Tape(_private.Mode):
         step.obstacle = obstacle
         self._add_results(step, result)
         return step
-
-    def _add_input(self, given: Any, path: tuple[int | str, ...]) -> None:
-        if isinstance(given, (list, tuple)):
-            for number, each in enumerate(given):
-                self._add_input(each, (*path, number))
-        elif names := _private.inner_names(given):
-            for name in names:
-                self._add_input(getattr(given, name), (*path, name))
-        else:
-            self._add(given, Value(path=path))
 
     def _add_results(self, step: Step, result: Any) -> None:
         step.results = [self._add(each, Value(step)) for each in leaves(result)]
@@ -214,63 +168,6 @@ class Tape(_private.Mode):
             return Value(self._unknown("a size that plainfault cannot follow", None))
         code = compile(source, __file__, "eval")
         return Formula(code, [(name, *self._symbols[name]) for name in names])
-
-
-class _Walk(Interpreter):
-    """Takes the tape into the bodies of higher-order operators."""
-
-    def __init__(self, graph: GraphModule, tape: Tape) -> None:
-        super().__init__(graph)
-        self.extra_traceback = False
-        self._tape = tape
-
-    def run_node(self, node: Node) -> Any:
-        self.node, self.first_step = node, len(self._tape.steps)
-        return super().run_node(node)
-
-    def call_function(self, target: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        name, tape = getattr(target, "__name__", "").removesuffix(".default"), self._tape
-
-        def result() -> Any:
-            meta = self.node.meta
-            return (
-                _fresh(meta["example_value"])
-                if "example_value" in meta
-                else target(*args, **kwargs)
-            )
-
-        if not _private.is_higher_order(target):
-            rule = RULES.get(f"{name}.default")
-            if rule is not None and rule.composite and _private.is_operator(target):
-                tape.composite(f"{name}.default", args, kwargs)
-        elif name in _RUN_THEIR_BODY:
-            return _Walk(args[0], tape).run(*args[_RUN_THEIR_BODY[name] :])
-        elif name == "cond":
-            return tape.branches(args, result)
-        elif name == "autograd_function_apply":
-            output = _Walk(args[0], tape).run(*args[2:])[0]
-            tape.unfollowed("a backward pass", args[1])
-            return output
-        elif name not in _SET_A_MODE:
-            return tape.opaque(name, [args, [_items(each) for each in kwargs.values()]], result)
-        return target(*args, **kwargs)
-
-
-def _items(given: Any) -> Any:
-    return list(given.values()) if isinstance(given, dict) else given
-
-
-def _examples(graph: GraphModule) -> list[Any]:
-    return [node.meta.get("example_value") for node in graph.graph.find_nodes(op="placeholder")]
-
-
-def _fresh(example: Any) -> Any:
-    """A tensor that can be changed in place with no effect on the compiler's own."""
-    if isinstance(example, (list, tuple)):
-        return [_fresh(each) for each in example]
-    if not isinstance(example, Tensor) or not (example.dim() or example.requires_grad):
-        return example  # A Python number travels as a tensor, which remembers its symbol.
-    return example.detach()
 
 
 def _copier(constant: Tensor) -> Callable[[], Tensor]:
