@@ -402,12 +402,14 @@ def without_function_modes() -> Iterator[None]:
 
 class FunctionMode(torch.overrides.TorchFunctionMode):
     """One that can begin and end at any time. It lies under the program's own modes, each of which
-    pops the top one as it ends, and over the default device's, which must be the lowest. A
+    pops the top one as it ends, and over set_default_device's, which must be the lowest. A
     thread has at most one."""
 
     def join(self) -> None:
         others = [each for each in _pop_function_modes() if not isinstance(each, FunctionMode)]
-        others.insert(sum(map(_is_default_device, others[:1])), self)
+        # `with torch.device()` pushes and pops its mode like any other, and does not enter it.
+        is_set = bool(others) and _is_default_device(others[0]) and hasattr(others[0], "old_device")
+        others.insert(is_set, self)
         for each in others:
             _push_function_mode(each)
 

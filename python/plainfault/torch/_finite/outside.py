@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any
 import torch
 from torch import Tensor
 
+from .._accelerator_error import NotFiniteError
 from .._private import (
     SCALER_TEST,
     SCALER_UPDATE,
@@ -123,6 +124,8 @@ class Outside(FunctionMode):
         thread.is_busy = True
         try:
             return self._run(kind, func, args, kwargs or {})
+        except NotFiniteError as error:  # The frames from here on would tell its reader nothing.
+            raise error.with_traceback(None)  # noqa: B904
         finally:
             thread.is_busy = False
 

@@ -37,13 +37,14 @@ class Scene(NamedTuple):
 
     tape: Tape
     blocks: list[Places]
+    called: list[torch.nn.Module]
     step: int
     optimizers: list[tuple[torch.optim.Optimizer, int]]
     """Each with the steps that it has taken."""
 
     def models(self) -> list[torch.nn.Module]:
         named = [model for each in reversed(self.blocks) for model in each.models()]
-        return [*map(unwrapped, named), *self.tape.models()]
+        return [*map(unwrapped, named), *self.called]
 
     def path_of(self, module: torch.nn.Module | None) -> str:
         if module is None:
@@ -184,7 +185,7 @@ def _bad_operands(scene: Scene) -> list[str]:
         held = [each.tensor for each in entry.arguments.held]
         found += [(f"an input of {entry.name}", each) for each in held]
     weights: Iterable[tuple[str, Tensor]] = {
-        name: each for model in scene.models() for name, each in model.named_parameters()
+        name: each for model in scene.tape.models() for name, each in model.named_parameters()
     }.items()
     found += [(f'the weight "{name}"', each) for name, each in weights]
     bad = [(name, each) for name, each in found if not span_of(each).could_be_mask][:4]

@@ -307,7 +307,9 @@ class Thread:
             step = taken + self._other_steps + 1
         else:
             step = self.turn if entry is None else entry.turn
-        return Scene(self.tape, self._blocks.places(), step, [*steps.items()])
+        living = (each.module() for each in list(self._models.values()))
+        called = [each for each in living if each is not None]
+        return Scene(self.tape, self._blocks.places(), called, step, [*steps.items()])
 
 
 def _searched(search: Callable[[], Origin | None]) -> tuple[Origin | None, str]:
