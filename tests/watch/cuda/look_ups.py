@@ -10,12 +10,12 @@ from pathlib import Path
 
 
 class Place(ctypes.Structure):
-    _fields_ = [
+    _fields_ = (
         ("file", ctypes.c_char_p),
         ("base", ctypes.c_void_p),
         ("symbol", ctypes.c_char_p),
         ("start", ctypes.c_void_p),
-    ]
+    )
 
 
 driver = ctypes.CDLL("libcuda.so.1")
