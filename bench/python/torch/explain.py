@@ -10,6 +10,7 @@ import gc
 import inspect
 import statistics
 import time
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -92,7 +93,7 @@ def workloads(device, quick):
         "tiny GPT-2, training step on 1 x 8 tokens",
         lambda device: training(gpt2(device, **TINY_GPT2), (1, 8)),
         4,
-        targets,
+        targets | ({"check_finite": 1.05} if on_cpu else {}),
     )
     yield Workload(
         "narrow Llama, decoding 8 tokens",
@@ -141,6 +142,8 @@ def compare(workload, device, rounds):
         "explain": lambda: explain(model),
         "check_indices": lambda: explain(model, check_indices=True),
         "run": lambda: as_under_run(work),
+        "check_finite": lambda: explain(model, check_finite=True),
+        "detect_anomaly": torch.autograd.detect_anomaly,
     }
     work()
     gc.collect()
@@ -161,7 +164,7 @@ def compare(workload, device, rounds):
         ratios = sorted(ours / theirs for ours, theirs in zip(results, plain, strict=True))
         spread = f"quartiles {ratios[rounds // 4]:.3f} to {ratios[3 * rounds // 4]:.3f}"
         target = f"; the target is {workload.targets[name]:.2f}" if name in workload.targets else ""
-        print(f"  {name:<14}{statistics.median(ratios):6.3f} x  ({spread}{target})", flush=True)
+        print(f"  {name:<15}{statistics.median(ratios):6.3f} x  ({spread}{target})", flush=True)
 
 
 def opening(model, name, rounds):
@@ -189,6 +192,7 @@ def main():
 
     torch.manual_seed(0)
     torch.set_num_threads(1)
+    warnings.filterwarnings("ignore", "Anomaly Detection")
     print(f"PyTorch {torch.__version__} on {device}, {rounds} rounds")
     for workload in workloads(device, arguments.quick):
         compare(workload, device, rounds)

@@ -230,14 +230,34 @@ CAUSES = [
     (lambda x: x * x.log(), "log", "domain", "log(0) is -inf"),
     (lambda x: x.acos(), "acos", "domain", "acos(2) is NaN"),
     (lambda x: (-x) ** 0.25, "pow", "domain", "pow(-2, 0.25) is NaN"),
-    (lambda x: (x * 500).exp(), "exp", "overflow", "exp(1000) is inf; the largest float32 is 3.40282e+38"),
-    (lambda x: (x * 5e4).half(), "to", "overflow", "float32 gives 100000, and the largest float16 is 65504"),
+    (
+        lambda x: (x * 500).exp(),
+        "exp",
+        "overflow",
+        "exp(1000) is inf; the largest float32 is 3.40282e+38",
+    ),
+    (
+        lambda x: (x * 5e4).half(),
+        "to",
+        "overflow",
+        "float32 gives 100000, and the largest float16 is 65504",
+    ),
     (lambda x: x * x.masked_fill(x == 0, -math.inf), "mul", "mask", "mul(0, -inf) is NaN"),
     (lambda x: x[:0].mean(), "mean", "no_elements", "its input has no elements"),
-    (lambda x: x.var(0), "var", "no_elements", "it is taken over one element, and divides by one fewer"),
-    (ignored, "nll_loss", "no_elements", "every target is ignore_index, -100, so the mean is 0 / 0"),
+    (
+        lambda x: x.var(0),
+        "var",
+        "no_elements",
+        "it is taken over one element, and divides by one fewer",
+    ),
+    (
+        ignored,
+        "nll_loss",
+        "no_elements",
+        "every target is ignore_index, -100, so the mean is 0 / 0",
+    ),
     (lambda x: (x * 1e30).norm(), "linalg_vector_norm", "precision", "float64 gives 2e+30"),
-]  # fmt: skip
+]
 
 
 @pytest.mark.filterwarnings("ignore:var")
