@@ -32,7 +32,7 @@ class Missing:
 
 
 STAND_INS = {
-    "cuda": Device("a double of CUDA's runtime"),
+    "cuda": Device("the doubles of CUDA"),
     "cupy": Device("a stand-in for CuPy"),
 }
 

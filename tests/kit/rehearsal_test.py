@@ -91,6 +91,8 @@ class Refusals(Moved):
     def test_kit_holds_every_library_that_it_needs_and_no_link(self):
         self.assertEqual([path for path in self.kit.rglob("*") if path.is_symlink()], [])
         files = [*self.kit.glob("bin/*"), *self.kit.glob("lib/*.so.*"), *self.kit.rglob("*.so")]
+        # `plainfault run` links what the front needs into a folder of its own.
+        files = [file for file in files if file.name != "libplainfault_cuda_front.so"]
         listed = self.output_of("env", f"LD_LIBRARY_PATH={self.kit / 'lib'}", "ldd", *files)
         libraries = re.findall(r"^\t(.*)", listed, re.MULTILINE)
         outside = {line.split()[0] for line in libraries if f"=> {self.kit}/" not in line}

@@ -53,7 +53,8 @@ class ClientTest(RunTest):
         inherited = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         own = {"PYTHONWARNINGS": "ignore", "TRITON_CACHE_DIR": str(self.folder / "triton")}
         if DOUBLES:
-            own["LD_LIBRARY_PATH"] = f"{DOUBLES}:{DOUBLES}/runtime"
+            folders = DOUBLES, f"{DOUBLES}/runtime", os.environ.get("LD_LIBRARY_PATH")
+            own["LD_LIBRARY_PATH"] = os.pathsep.join(filter(None, folders))
             own["CUDA_VISIBLE_DEVICES"] = "0,1"
             own["CUDA_DOUBLE_FAULT"] = fault
         return {**inherited, **own, **variables}

@@ -20,7 +20,7 @@ __global__ void scale(const float* in, float* out, int length) {
 }
 
 __global__ void spin(unsigned milliseconds) {
-  for (unsigned i = 0; i < milliseconds * 10; ++i) __nanosleep(200000);
+  for (unsigned i = 0; i < milliseconds * 5; ++i) __nanosleep(200000);
 }
 
 }  // namespace model
