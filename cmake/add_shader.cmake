@@ -14,16 +14,24 @@ function(plainfault_add_shader target source)
   if(NOT PLAINFAULT_GLSLANG)
     message(FATAL_ERROR "plainfault_add_shader needs glslang (Debian: glslang-tools)")
   endif()
-  if(TARGET plainfault_cli AND NOT PLAINFAULT_PROGRAM)
+  if(TARGET plainfault_spirv_program AND NOT PLAINFAULT_PROGRAM)
+    set(program plainfault_spirv_program)
+  elseif(TARGET plainfault_cli AND TARGET plainfault_spirv AND NOT PLAINFAULT_PROGRAM)
     set(program plainfault_cli)
   else()
     get_target_property(headers plainfault::check INTERFACE_INCLUDE_DIRECTORIES)
-    find_program(PLAINFAULT_PROGRAM plainfault HINTS "${headers}/../bin")
+    find_program(PLAINFAULT_PROGRAM NAMES plainfault-spirv plainfault NAMES_PER_DIR
+                 HINTS "${headers}/../bin")
     if(NOT PLAINFAULT_PROGRAM)
-      message(FATAL_ERROR "plainfault_add_shader needs the plainfault command: build it with "
-                          "PLAINFAULT_TOOLS=ON, or name it in PLAINFAULT_PROGRAM")
+      message(FATAL_ERROR "plainfault_add_shader needs the SPIR-V pass. Build plainfault where it "
+                          "finds SPIRV-Tools and SPIRV-Headers (Debian: spirv-tools spirv-headers), "
+                          "or name plainfault-spirv or the plainfault command in PLAINFAULT_PROGRAM")
     endif()
     set(program "${PLAINFAULT_PROGRAM}")
+  endif()
+  set(subcommand spirv)
+  if(program MATCHES "plainfault[-_]spirv[^/]*$")
+    set(subcommand "")
   endif()
 
   cmake_path(ABSOLUTE_PATH source NORMALIZE)
@@ -42,8 +50,8 @@ function(plainfault_add_shader target source)
     COMMENT "Compiling the shader ${arg_NAME}"
     COMMAND_EXPAND_LISTS VERBATIM)
   add_custom_command(OUTPUT "${stem}.spv" "${stem}.inc"
-    COMMAND "${program}" spirv "${stem}.raw" -o "${stem}.spv" --initializer "${stem}.inc"
-            --strip-prefix "${CMAKE_CURRENT_SOURCE_DIR}/"
+    COMMAND "${program}" ${subcommand} "${stem}.raw" -o "${stem}.spv"
+            --initializer "${stem}.inc" --strip-prefix "${CMAKE_CURRENT_SOURCE_DIR}/"
     DEPENDS "${stem}.raw" "${program}"
     COMMENT "Embedding the checks of ${arg_NAME}"
     VERBATIM)

@@ -1,9 +1,9 @@
 # cmake -DHEADER=kernel.h -DOUTPUT=file -P flatten_kernel_header.cmake
-# Writes a kernel's header and all that it includes, to go between the braces of a char array.
+# Writes a kernel's header and all that it includes, to go between the braces of an array of strings.
 
 cmake_minimum_required(VERSION 3.21)
 include("${CMAKE_CURRENT_LIST_DIR}/flatten.cmake")
 
 flatten("${HEADER}" text)
-kernel_bytes("${text}" bytes)
-file(WRITE "${OUTPUT}" "${bytes}")
+kernel_literals("${text}" literals)
+file(WRITE "${OUTPUT}" "${literals}")

@@ -29,6 +29,11 @@ set_source_files_properties(version.cpp PROPERTIES
 
 plainfault_add_folders(core text fault memory record backend)
 
+# plainfault_add_shader needs the pass, and none of the rest of the command.
+if(PLAINFAULT_TOOLS OR NOT CMAKE_CROSSCOMPILING)
+  add_subdirectory(instrument/spirv)
+endif()
+
 if(PLAINFAULT_TOOLS)
   find_package(fmt REQUIRED)
   plainfault_add_folders(instrument page tokens watch cli)

@@ -7,6 +7,16 @@
 namespace plainfault {
 namespace {
 
+constexpr std::string_view kernel_header_pieces[] = {
+#include "kernel_header.inc"
+};
+
+constexpr std::size_t kernel_header_size() {
+  std::size_t size = 0;
+  for (const std::string_view piece : kernel_header_pieces) size += piece.size();
+  return size;
+}
+
 // Drops blanks and then `token` from the front of `text`, if it is there.
 bool skip(std::string_view& text, std::string_view token) {
   const std::size_t start = std::min(text.find_first_not_of(" \t"), text.size());
@@ -27,10 +37,15 @@ std::string_view without_include(std::string_view line) {
 }  // namespace
 
 std::string_view kernel_header() noexcept {
-  static constexpr char text[] = {
-#include "kernel_header.inc"
-      0};
-  return {text, sizeof text - 1};
+  static char text[kernel_header_size() + 1];
+  static const std::string_view whole = [] {
+    std::size_t size = 0;
+    for (const std::string_view piece : kernel_header_pieces) {
+      size += piece.copy(text + size, piece.size());
+    }
+    return std::string_view(text, size);
+  }();
+  return whole;
 }
 
 std::string with_kernel_header(std::string_view source, std::string_view name) {

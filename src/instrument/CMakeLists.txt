@@ -1,6 +1,4 @@
-add_subdirectory(spirv)
-
-# Only `plainfault run` uses the rest, and that needs saved records.
+# Only `plainfault run` uses these, and that needs saved records.
 if(NOT TARGET plainfault::record)
   return()
 endif()

@@ -116,6 +116,15 @@ class Libraries(Subproject):
         self.assertEqual(files, sorted(f"bin/uses_{part}" for part in self.parts))
         self.expect_reports(prefix / "bin", self.parts)
 
+    @unittest.skipUnless({"vulkan", "spirv"} <= FEATURES, "this build has no shaders")
+    def test_shader_needs_none_of_the_commands_packages(self):
+        missing = "CLI11", "fmt", "nlohmann_json", "ClangLibraries", "CUDAToolkit"
+        options = [f"-DCMAKE_DISABLE_FIND_PACKAGE_{name}=ON" for name in missing]
+        options += [f"-D{each}" for each in (*AS_THIS_BUILD, "CMAKE_BUILD_TYPE=Release")]
+        [project] = self.added()
+        out = self.build(project, "-DPARTS=vulkan", *options, out=project / "plainfault/build")
+        self.expect_reports(out, ["vulkan"])
+
     def test_added_project_with_shared_libraries_and_the_command_does_every_job(self):
         whole = "BUILD_SHARED_LIBS=ON", "PLAINFAULT_TOOLS=ON", "PLAINFAULT_INSTALL=ON"
         options = [f"-D{each}" for each in (*whole, *AS_THIS_BUILD, "CMAKE_BUILD_TYPE=Release")]

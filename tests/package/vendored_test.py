@@ -1,6 +1,7 @@
 """The three files that cmake/vendor.cmake writes."""
 
 import os
+import re
 import shutil
 import unittest
 
@@ -11,8 +12,8 @@ WARNINGS = "-I.", "-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror"
 
 
 class Vendored(Scratch):
-    def generate(self, folder=".", script=SCRIPT):
-        self.output_of(CMAKE, "-P", script, folder)
+    def generate(self, folder=".", script=SCRIPT, parts=()):
+        self.output_of(CMAKE, "-P", script, folder, *parts)
         files = (self.folder / folder / "plainfault").iterdir()
         return {file.name: file.read_bytes() for file in files}
 
@@ -69,6 +70,64 @@ class Files(Vendored):
         self.assertEqual(self.output_of(os.environ["EXAMPLE"]), (HERE / "vendored.txt").read_text())
 
 
+class Parts(Vendored):
+    def part(self, *parts):
+        return {name: text.decode() for name, text in self.generate(parts=parts).items()}
+
+    def test_each_part_alone_defines_what_it_declares_and_does_its_job(self):
+        # The program in C has a paragraph for each part.
+        opening, jobs = (HERE / "c_consumer/main.c").read_text().split("int main(void) {\n")
+        printed = re.split(r"(?m)^(?=error: )", PRINTED_BY_C)[1:]
+        names = {
+            "channel": "plainfault_channel_decode",
+            "shapes": "plainfault_matmul",
+            "ledger": "plainfault_ledger_create",
+        }
+        for part, job, expected in zip(
+            names, jobs.rstrip("}\n").split("\n\n"), printed, strict=True
+        ):
+            with self.subTest(part):
+                files = self.part(part)
+                self.assertEqual("kernel.h" in files, part == "channel")
+                library = "plainfault/plainfault.cpp", "-shared", "-fPIC", "-Wl,-z,defs"
+                self.output_of("c++", "-std=c++17", *WARNINGS, *library, "-o", "part.so")
+                defined = self.output_of("nm", "-D", "--defined-only", "part.so").split()
+                self.assertEqual([each for each in names if names[each] in defined], [part])
+                declared = re.findall(
+                    r"PLAINFAULT_API [^;(]*?(plainfault_\w+)\(", files["plainfault.h"]
+                )
+                self.assertEqual(set(declared) - set(defined), set())
+                (self.folder / "job.c").write_text(f"{opening}int main(void) {{\n{job}\n}}\n")
+                self.output_of("cc", "-std=c99", *WARNINGS, "job.c", "./part.so", "-o", "job")
+                self.assertEqual(self.output_of("./job"), expected)
+
+    def test_channel_alone_is_under_3000_lines_on_the_host(self):
+        files = self.part("channel")
+        self.assertLess((files["plainfault.h"] + files["plainfault.cpp"]).count("\n"), 3000)
+
+    def test_language_that_was_left_out_is_named(self):
+        opencl = "cpp", "-D__OPENCL_VERSION__=120", "plainfault/kernel.h"
+        self.part("glsl")
+        said = self.output_of(*opencl, status=1)
+        self.assertIn("this copy of plainfault was vendored without the part opencl", said)
+        self.part("opencl")
+        self.output_of(*opencl)
+
+    def test_text_for_run_time_compilers_can_be_read_and_is_the_kernel_header(self):
+        files = self.part("jit", "opencl")
+        code = [line for line in files["kernel.h"].split("*/\n", 1)[1].splitlines() if line]
+        code = [line for line in code if not line.lstrip().startswith("//")]
+        pieces = re.findall(r'(?s)R"kernel\((.*?)\)kernel"', files["plainfault.cpp"])
+        self.assertEqual("".join(pieces).strip().splitlines(), code)
+        self.assertLess(max(len(piece.encode()) for piece in pieces), 16380)  # MSVC's limit.
+
+    def test_unknown_part_is_refused_with_the_choices(self):
+        said = " ".join(self.output_of(CMAKE, "-P", SCRIPT, ".", "leger", status=1).split())
+        choices = "channel, shapes, ledger, cpu, jit, opencl, metal, glsl"
+        self.assertIn(f'There is no part "leger". Choose from: {choices}', said)
+        self.assertEqual(list(self.folder.glob("plainfault")), [])
+
+
 class Compilers(Vendored):
     def expect_programs(self, c, cpp, runs=True):
         self.generate()
@@ -96,6 +155,39 @@ class Compilers(Vendored):
     def test_mingw_compiles_and_links(self):
         mingw = "x86_64-w64-mingw32"
         self.expect_programs(f"{mingw}-gcc-posix", [f"{mingw}-g++-posix"], runs=False)
+
+    def test_dll_exports_the_interface_only_when_it_is_asked_to(self):
+        header = self.generate()["plainfault.h"].decode()
+        mingw = "x86_64-w64-mingw32"
+        compiler = f"{mingw}-g++-posix", "-std=c++17", *WARNINGS
+        # MinGW exports everything from a DLL that marks nothing.
+        (self.folder / "own.cpp").write_text("__declspec(dllexport) void runtime() {}\n")
+        dll = "-shared", "own.cpp", "plainfault/plainfault.cpp", "-o", "runtime.dll"
+
+        def exported(*flags):
+            self.output_of(*compiler, *flags, *dll)
+            table = self.output_of(f"{mingw}-objdump", "-p", "runtime.dll")
+            return set(re.findall(r"\] (plainfault_\w+)\n", table))
+
+        self.assertEqual(exported(), set())
+        names = exported("-DPLAINFAULT_EXPORTS")
+        self.output_of(*compiler, "-c", "plainfault/plainfault.cpp")
+        defined = re.findall(r" T (plainfault_\w+)", self.output_of(f"{mingw}-nm", "plainfault.o"))
+        self.assertEqual(names, {name for name in defined if name in header})
+        caller = "-DPLAINFAULT_IMPORTS", "runtime.dll"
+        self.output_of(*compiler, "-DVENDORED", HERE / "consumer/cpu.cpp", *caller)
+        self.output_of(f"{mingw}-gcc-posix", *WARNINGS, HERE / "c_consumer/main.c", *caller)
+
+    def test_shared_object_with_hidden_visibility_exports_every_public_function(self):
+        header = self.generate()["plainfault.h"].decode()
+        flags = "-std=c++17", "-fvisibility=hidden", "-DPLAINFAULT_EXPORTS"
+        self.output_of("g++", *flags, "-c", "plainfault/plainfault.cpp")
+        symbols = self.output_of("readelf", "-sWC", "plainfault.o")
+        # Classes are marked whole, which leaves the functions that stand alone.
+        alone = r"FUNC +GLOBAL +HIDDEN +\d+ plainfault::(?:channel::)?(\w+)[(\[]"
+        declared = re.findall(r"(?m)^(?!inline|constexpr|//)\S[^(\n]* (\w+)\(", header)
+        self.assertIn("diagnose", declared)
+        self.assertEqual(set(re.findall(alone, symbols)) & set(declared), set())
 
 
 if __name__ == "__main__":

@@ -16,12 +16,13 @@ namespace {
 
 // The user's program may include <plainfault/kernel.h> too, so the algorithm takes other names.
 std::string prelude(std::uint64_t kept_objects, std::size_t pending, bool no_static) {
-  static constexpr char bytes[] = {
+  static constexpr const char* pieces[] = {
 #include "prelude.inc"
-      0};
-  std::string text = fmt::format(
-      "#define PFB_KEPT {}u\n#define PFB_PENDING {}u\n#define PFB_COLD_LINKAGE {}\n{}",
-      std::max<std::uint64_t>(kept_objects, 1), pending, no_static ? "" : "PFB_STATIC", bytes);
+  };
+  std::string text =
+      fmt::format("#define PFB_KEPT {}u\n#define PFB_PENDING {}u\n#define PFB_COLD_LINKAGE {}\n",
+                  std::max<std::uint64_t>(kept_objects, 1), pending, no_static ? "" : "PFB_STATIC");
+  for (const char* piece : pieces) text += piece;
   for (std::size_t at = 0; (at = text.find("pf_", at)) != std::string::npos;) {
     text.replace(at, 3, "pfb_channel_");
   }

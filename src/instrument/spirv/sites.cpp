@@ -1,9 +1,9 @@
 #include "instrument/spirv/sites.hpp"
 
-#include <fmt/format.h>
 #include <plainfault/kernel/layout.h>
 #include <plainfault/kernel/placeholders.h>
 #include <spirv/unified1/NonSemanticShaderDebugInfo100.h>
+#include <plainfault/core/format.hpp>
 
 #include <algorithm>
 #include <stdexcept>
@@ -12,6 +12,10 @@
 
 namespace plainfault::spirv {
 namespace {
+
+[[noreturn]] void refuse(const ShaderSite& site, const std::string& reason) {
+  throw std::runtime_error(site.file + ':' + std::to_string(site.line) + ": " + reason);
+}
 
 using Position = Function::iterator;
 
@@ -91,12 +95,14 @@ void check_format(const Module& module, const ShaderSite& site, Position claim, 
   }
   const int placeholders = detail::count_placeholders(site.format.c_str());
   if (placeholders == values) return;
-  const std::string reason = placeholders < 0
-                                 ? "has a brace that is not part of {}, {{ or }}"
-                                 : fmt::format("has {} {{}}, and the check has {} value{}",
-                                               placeholders, values, values == 1 ? "" : "s");
-  throw std::runtime_error(
-      fmt::format("{}:{}: the format \"{}\" {}", site.file, site.line, site.format, reason));
+  std::string reason = "the format \"" + site.format + "\" ";
+  if (placeholders < 0) {
+    reason += "has a brace that is not part of {}, {{ or }}";
+  } else {
+    format_to(reason, "has {} {{}}, and the check has {} value{}",
+              {placeholders, values, values == 1 ? "" : "s"});
+  }
+  refuse(site, reason);
 }
 
 ShaderSite read_site(const Module& module, Function& function, Position marker,
@@ -127,10 +133,9 @@ ShaderSite read_site(const Module& module, Function& function, Position marker,
                   &*placeholder,
                   &*report};
   if (site.format.find(lost_byte) != std::string::npos) {
-    throw std::runtime_error(fmt::format(
-        "{}:{}: this glslang has damaged the format's letters that are not ASCII; keep to ASCII, "
-        "or use a newer glslang",
-        site.file, site.line));
+    refuse(site,
+           "this glslang has damaged the format's letters that are not ASCII; keep to ASCII, or "
+           "use a newer glslang");
   }
   if (module.name(report->operands[callee]) == "pf_claim") check_format(module, site, report, end);
   return site;
