@@ -89,13 +89,21 @@ def two_threads():
 
 def test_a_bad_store_leaves_the_process_alive_and_the_cache_unchanged(two_threads, device):
     cache, rows = torch.zeros(512, 256, device=device), torch.ones(512, 256, device=device)
-    store = torch.compile(lambda at: cache.index_copy_(0, (at * 2).long(), rows + 1))  # store
+    torch._dynamo.mark_static_address(cache)
+
+    @torch.compile(mode="reduce-overhead")
+    def store(at):
+        cache.index_copy_(0, (at * 2).long(), rows + 1)  # store
+
     at = torch.arange(512, device=device) / 2
     with explain(check_indices=True):
-        with pytest.raises(IndexError) as raised:
-            store(at + 0.5)
-        assert not cache.any()
-        assert store(at).unique().tolist() == [2]
+        for _ in range(3):  # On CUDA, the third call replays a captured graph.
+            cache.zero_()
+            with pytest.raises(IndexError) as raised:
+                store(at + 0.5)
+            assert not cache.any()
+            store(at)
+            assert cache.unique().tolist() == [2]
     assert text(raised.value).splitlines()[:2] == [
         "index 512 at position 511 is out of bounds for dimension 0 with size 512",
         "  at       <store>",

@@ -48,7 +48,7 @@ class Backend:
 @pytest.fixture
 def backend(device):
     torch.compiler.reset()
-    with torch.device(device) if device != "cpu" else torch.enable_grad():
+    with torch.device(device):
         yield Backend()
     torch.compiler.reset()
 

@@ -60,6 +60,9 @@ class Origin(NamedTuple):
         place = place_of(frames, blocks)
         if self.module:
             module = self._module_in(frames) if depths else None
+            for block in blocks if module is not None else ():
+                if id(module) not in block.paths():
+                    block.find_models()  # One that only compiled code calls has never been heard.
             place = place._replace(module=self.kind if module is None else name_of(module, blocks))
         return place._replace(file=self.file, line=self.line) if self.file else place
 
