@@ -29,6 +29,8 @@ MARKERS = [(["bin/cuda_markers", "cost"], r"200000 cycles graph marker every 16:
 ]
 
 EXTENSION = "tests/python/torch/extension_test.py"
+ONLY_COMPILED = ["-opython_files=compiled_*test.py", "-pgpu_kit.require_cuda"]
+NOT_ELSEWHERE = [f"--ignore={KIT / EXTENSION}", "--ignore-glob=*/compiled_*test.py"]
 EXPLAIN = ["python", str(KIT / "bench/python/torch/explain.py"), "--device"]
 
 SPEED = ["python", "-m", "gpu_kit.run_speed"]
@@ -72,6 +74,9 @@ PARTS = [
          Pytest(EXTENSION, ["-k", "cuda"]), shares=True),
     Part("no-edit", "plainfault run on three faulty Hugging Face scripts", "torch", 110,
          Pytest("tests/python/no_edit/scripts_test.py"), shares=True),
+    Part("torch-compile", "the tests of torch.compile, with their tensors on CUDA", "torch", 110,
+         Pytest("tests/python/torch", [*ONLY_COMPILED, "-k", "not counted_and_limited"]),
+         Pytest("tests/python/torch", [*ONLY_COMPILED, "-k", "own_module"]), shares=True),
     Part("run-python", "plainfault run on cuda-bindings, Numba, Triton, CuPy and JAX", "cuda", 110,
          *watched("python_clients", "Bindings"), shares=True),
     Part("run-torch", "plainfault run on PyTorch, and cuBLAS's launches against CUPTI", "cuda", 110,
@@ -98,7 +103,7 @@ PARTS = [
          Prints([(SPEED, SPEED_ENDS)], are_figures=True),
          Prints([([*SPEED, "--rehearse"], SPEED_ENDS)], True, OVER_DOUBLES)),
     Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 115,
-         Pytest("tests/python/torch", [f"--ignore={KIT / EXTENSION}", "-pgpu_kit.require_cuda"])),
+         Pytest("tests/python/torch", [*NOT_ELSEWHERE, "-pgpu_kit.require_cuda"])),
     # Last, since they make the GPU fault many times.
     Part("run-nvcc", "plainfault run on an nvcc program with a fault at launch 37", "cuda", 30,
          *watched("nvcc")),

@@ -145,9 +145,10 @@ def _count_call(module: torch.nn.Module, frame: FrameType) -> Around | None:
     for block in blocks if original is not module else ():
         if original is block.places.model:
             block.count.notice_compiled(module)
-            if _heard is not torch.nn.Module:
-                _noticed.clear()
-                _noticed.add(id(module))
+        is_model = block.places.model is original or block.places.model is module
+        if is_model and _heard is not torch.nn.Module:
+            _noticed.clear()
+            _noticed.add(id(module))
     outer = frame.f_back
     while outer is not None and outer.f_code is not CALL_CODE:
         outer = outer.f_back
