@@ -37,10 +37,14 @@ endfunction()
 table_from_header(driver_versions.inc cudaTypedefs.h "\\*PFN_(cu[A-Za-z0-9]+)_v([0-9]+)\\)")
 table_from_header(driver_errors.inc cuda.h "^ *(CUDA_ERROR_[A-Z0-9_]+|CUDA_SUCCESS) += ([0-9]+)")
 
-set(sources captures contexts control copies devices graphs image launches memory modules pools
-            queue settings start streams virtual_memory)
+set(sources captures contexts control copies devices graphs image interpreted launches memory
+            modules pools queue settings start streams tensor_maps virtual_memory)
 list(TRANSFORM sources REPLACE "(.+)" "driver/\\1.cpp")
-cuda_double(cuda_driver_double cuda 1 ${sources})
+set(interpreter addresses control decode integers matrices memory moves numbers parse reals run
+                specials warps)
+list(TRANSFORM interpreter REPLACE "(.+)" "ptx/\\1.cpp")
+set_source_files_properties(${interpreter} PROPERTIES COMPILE_OPTIONS "-O1;-frounding-math")
+cuda_double(cuda_driver_double cuda 1 ${sources} ${interpreter})
 # Benchmarks run over it.
 target_compile_options(cuda_driver_double PRIVATE -O2 -g0)
 

@@ -45,11 +45,25 @@ std::vector<std::string> ptx_words(std::string_view text) {
   return words;
 }
 
+/// Checks the words of ".version 8.4 .target sm_90", and gives the most bytes of parameters.
+std::size_t check_header(const std::vector<std::string>& words) {
+  require(!words.empty() && words[0] == ".version", CUDA_ERROR_INVALID_IMAGE);
+  require(words.size() > 4 && words[3] == ".target", CUDA_ERROR_INVALID_PTX);
+  const int version = std::atoi(words[1].c_str()) * 10 + std::atoi(words[2].c_str() + 1);
+  // CUDA 12.4 has PTX 8.4, and so on, but that 12.6 has 8.5 and 12.8 has 8.7.
+  const int major = driver.settings.version / 1000, minor = driver.settings.version % 1000 / 10;
+  require(version <= (major - 4) * 10 + minor - (major == 12 && minor > 5 ? 1 : 0),
+          CUDA_ERROR_UNSUPPORTED_PTX_VERSION);
+  require(std::atoi(words[4].c_str() + words[4].find('_') + 1) <= 90, CUDA_ERROR_INVALID_PTX);
+  return version >= 81 ? 32764 : 4352;
+}
+
 // In ".param .u64 .ptr .align 1 p", the alignment is that of what p points at.
 Image read_ptx(const char* text) {
   const std::vector<std::string> words = ptx_words(text);
-  require(!words.empty() && words[0] == ".version", CUDA_ERROR_INVALID_IMAGE);
+  const std::size_t most_parameter_bytes = check_header(words);
   Image image;
+  if (!driver.settings.run_ptx.empty()) image.ptx = text;
   for (std::size_t i = 0; i + 2 < words.size(); ++i) {
     if (words[i] != ".entry") continue;
     Entry& entry = add_entry(image, words[i + 1]);
@@ -71,6 +85,7 @@ Image read_ptx(const char* text) {
         count = 1;
       }
     }
+    require(entry.parameter_bytes() <= most_parameter_bytes, CUDA_ERROR_INVALID_PTX);
   }
   return image;
 }
@@ -100,6 +115,11 @@ Image read_cubin(const char* file) {
   for (std::size_t i = 0; i < header.e_shnum; ++i) {
     sections[file + section(header.e_shstrndx).sh_offset + section(i).sh_name] = section(i);
   }
+  for (const auto& [name, text] : sections) {
+    if (driver.settings.run_ptx.empty() || name.rfind(".nv_debug_ptx_txt", 0) != 0) continue;
+    image.ptx.append(file + text.sh_offset, text.sh_size);
+  }
+  std::replace(image.ptx.begin(), image.ptx.end(), '\0', '\n');
   const Elf64_Shdr symbols = sections[".symtab"];
   for (std::size_t at = 0; at < symbols.sh_size; at += sizeof(Elf64_Sym)) {
     const auto symbol = load<Elf64_Sym>(file + symbols.sh_offset + at);
@@ -140,21 +160,24 @@ std::string unpack(const char* member) {
   return out;
 }
 
-// It takes machine code for sm_90, or else PTX that is no newer.
+// It takes machine code for sm_90, or else PTX that is no newer. The interpreter needs the PTX.
 Image read_fatbin(const char* file) {
   constexpr std::uint16_t ptx = 1, cubin = 2;
   const char* member = file + load<std::uint16_t>(file + 6);
   const char* const end = member + load<std::uint64_t>(file + 8);
-  const char* chosen = nullptr;
+  const char *machine_code = nullptr, *text = nullptr;
   for (; member < end;
        member += load<std::uint32_t>(member + 4) + load<std::uint64_t>(member + 8)) {
     const auto kind = load<std::uint16_t>(member);
     const auto architecture = load<std::uint32_t>(member + 28);
-    if (kind == cubin && architecture == 90) return read_image(unpack(member).c_str());
-    if (kind == ptx && architecture <= 90) chosen = member;
+    if (kind == cubin && architecture == 90) machine_code = member;
+    if (kind == ptx && architecture <= 90) text = member;
   }
-  require(chosen != nullptr, CUDA_ERROR_NO_BINARY_FOR_GPU);
-  return read_image(unpack(chosen).c_str());
+  require(machine_code != nullptr || text != nullptr, CUDA_ERROR_NO_BINARY_FOR_GPU);
+  Image image = read_image(unpack(machine_code != nullptr ? machine_code : text).c_str());
+  if (text != nullptr && !driver.settings.run_ptx.empty()) image.ptx = unpack(text);
+  image.ptx.resize(std::strlen(image.ptx.c_str()));
+  return image;
 }
 
 }  // namespace

@@ -9,7 +9,7 @@ namespace {
 void check_shape(const Shape& shape, const Entry& entry) {
   const auto [x, y, z] = shape.block;
   const std::uint64_t threads = std::uint64_t{x} * y * z;
-  require(threads >= 1 && threads <= 1024 && z <= 64);
+  require(threads >= 1 && threads <= static_cast<unsigned>(entry.most_threads) && z <= 64);
   require(shape.grid[0] - 1 < 0x7FFFFFFF && shape.grid[1] - 1 < 65535 && shape.grid[2] - 1 < 65535);
   require(shape.shared_bytes <= static_cast<unsigned>(entry.most_shared_bytes));
 }

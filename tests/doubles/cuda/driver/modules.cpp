@@ -17,7 +17,9 @@ std::string contents(const char* path) {
 
 template <class Handle>
 void load(Handle* out, const void* data, CUcontext context) {
-  give(out, reinterpret_cast<Handle>(driver.code.add({read_image(data), context, {}})));
+  Code code = {read_image(data), context, {}};
+  interpret(code);
+  give(out, reinterpret_cast<Handle>(driver.code.add(std::move(code))));
 }
 
 Code& module_at(CUmodule handle) { return *driver.code.at(handle); }
@@ -77,7 +79,9 @@ void give_variable(Code& code, const char* name, CUdeviceptr* address, std::size
 int attribute_of(const CUfunc_st& function, CUfunction_attribute attribute) {
   switch (attribute) {
     case CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK:
-      return 1024;
+      return function.entry->most_threads;
+    case CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES:
+      return function.entry->static_shared_bytes;
     case CU_FUNC_ATTRIBUTE_NUM_REGS:
       return 32;
     case CU_FUNC_ATTRIBUTE_PTX_VERSION:
@@ -92,7 +96,7 @@ int attribute_of(const CUfunc_st& function, CUfunction_attribute attribute) {
 
 void set_attribute(CUfunc_st& function, CUfunction_attribute attribute, int value) {
   if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;
-  require(value >= 0 && value <= 232448);
+  require(value >= 0 && value <= 232448 - function.entry->static_shared_bytes);
   function.entry->most_shared_bytes = value;
 }
 

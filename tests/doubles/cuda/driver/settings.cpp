@@ -64,6 +64,9 @@ Settings read_settings() {
   settings.version = number("CUDA_DOUBLE_VERSION", CUDA_VERSION);
   settings.init_error = number("CUDA_DOUBLE_INIT_ERROR", 0);
   settings.blocking = variable("CUDA_LAUNCH_BLOCKING") == "1";
+  settings.run_ptx = variable("CUDA_DOUBLE_RUN_PTX");
+  settings.stray_log = variable("CUDA_DOUBLE_STRAY_LOG");
+  settings.ptx_folder = variable("CUDA_DOUBLE_KEEP_PTX");
   const std::string path = variable("CUDA_DOUBLE_TRACE");
   settings.trace =
       path.empty() ? -1 : open(path.c_str(), O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);

@@ -25,6 +25,7 @@ struct Settings {
   bool blocking;
   /// A file descriptor, or -1.
   int trace;
+  std::string run_ptx, stray_log, ptx_folder;
 };
 
 Settings read_settings();

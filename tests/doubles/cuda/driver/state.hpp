@@ -283,6 +283,9 @@ std::pair<const CUdeviceptr, Block>* find_block(CUdeviceptr address, std::size_t
 /// Whether work in `context` may touch the range, which may span several mappings.
 bool reachable(CUcontext context, CUdeviceptr address, std::size_t bytes);
 
+// interpreted.cpp
+void interpret(Code& code);
+
 // pools.cpp
 void trim_pools();
 
