@@ -12,6 +12,7 @@ using Backtrace = int (*)(void**, int);
 inline Backtrace quickest_backtrace() {
   void* library = dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL);
   void* function = library != nullptr ? dlsym(library, "unw_backtrace") : nullptr;
+  if (function == nullptr) dlerror();  // The program must not find this error.
   return function != nullptr ? reinterpret_cast<Backtrace>(function) : backtrace;
 }
 

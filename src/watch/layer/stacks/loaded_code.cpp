@@ -1,6 +1,7 @@
 #include "watch/layer/stacks/loaded_code.hpp"
 
 #include <link.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -33,9 +34,36 @@ journal::CodeFound find_code(std::uint64_t address) {
   return code;
 }
 
+std::atomic<int> readers{0};
+std::atomic<int> forks{0};
+
+/// It gives up in the end, since a reader's own thread may fork from a signal's handler.
+bool await_none(const std::atomic<int>& count) {
+  for (int left = 20'000; left != 0; --left) {
+    if (count <= 0) return true;
+    usleep(100);
+  }
+  return false;
+}
+
+[[gnu::constructor]] void watch_forks() {
+  pthread_atfork([] { ++forks, await_none(readers); }, [] { --forks; },
+                 [] { forks = readers = 0; });
+}
+
 }  // namespace
 
-std::uint64_t loads_and_unloads() noexcept {
+BetweenForks::BetweenForks() noexcept {
+  ++readers;
+  for (bool is_patient = true; is_patient && forks != 0; ++readers) {
+    --readers;
+    is_patient = await_none(forks);
+  }
+}
+
+BetweenForks::~BetweenForks() { --readers; }
+
+std::uint64_t loads_and_unloads(const BetweenForks&) noexcept {
   std::uint64_t count = 0;
   dl_iterate_phdr(
       [](dl_phdr_info* file, std::size_t, void* result) {

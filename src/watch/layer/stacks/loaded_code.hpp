@@ -5,8 +5,18 @@
 
 namespace plainfault::layers {
 
+/// While one lives, a fork waits. Hold it to read the list of libraries, as unwinding does: a child
+/// would inherit that list locked, and could then load no library. Take no Journal meanwhile.
+class BetweenForks {
+ public:
+  BetweenForks() noexcept;
+  BetweenForks(const BetweenForks&) = delete;
+  BetweenForks& operator=(const BetweenForks&) = delete;
+  ~BetweenForks();
+};
+
 /// Changes whenever a library is loaded or unloaded.
-[[nodiscard]] std::uint64_t loads_and_unloads() noexcept;
+[[nodiscard]] std::uint64_t loads_and_unloads(const BetweenForks& held = {}) noexcept;
 
 /// Tells the collector which file each address of a stack is in. It cannot find that out for
 /// itself, since the library or the whole process may be gone by the time it reads the stack.

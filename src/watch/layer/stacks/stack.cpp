@@ -59,9 +59,8 @@ void send(journal::StackFound& found, std::uint64_t epoch, const PythonFrame& in
   sent.add(found.id);
 }
 
-}  // namespace
-
-std::size_t return_addresses(std::uint64_t* addresses, std::size_t room) noexcept {
+[[gnu::always_inline]] inline std::size_t unwind(std::uint64_t* addresses, std::size_t room,
+                                                 const BetweenForks&) {
   static const record::Backtrace backtrace = record::quickest_backtrace();
   void* found[max_native];
   const int count = std::max(backtrace(found, static_cast<int>(std::min(room, max_native))), 0);
@@ -70,15 +69,27 @@ std::size_t return_addresses(std::uint64_t* addresses, std::size_t room) noexcep
   return static_cast<std::size_t>(count);
 }
 
+}  // namespace
+
+std::size_t return_addresses(std::uint64_t* addresses, std::size_t room) noexcept {
+  return unwind(addresses, room, {});
+}
+
 StackId capture_stack(UnderPython native) noexcept {
   const PythonFrame innermost = PythonFrame::innermost();
   std::size_t room = max_native;
   if (innermost) room = native == UnderPython::nothing ? 0 : max_native_under_python;
   std::uint64_t addresses[max_native];
-  const std::size_t count = room != 0 ? return_addresses(addresses, room) : 0;
+  std::size_t count = 0;
+  std::uint64_t libraries = 0;
+  if (room != 0) {
+    const BetweenForks held;
+    count = unwind(addresses, room, held);
+    libraries = loads_and_unloads(held);
+  }
 
   // After a fork or a change of libraries, the same addresses are another stack.
-  const std::uint64_t epoch = memory::mix(generation(), count != 0 ? loads_and_unloads() : 0);
+  const std::uint64_t epoch = memory::mix(generation(), libraries);
   std::uint64_t hash = epoch;
   for (std::size_t index = 0; index < count; ++index) hash = memory::mix(hash, addresses[index]);
   if (innermost) hash = memory::mix(hash, innermost.hash_with_callers(max_python));
