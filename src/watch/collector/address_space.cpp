@@ -65,4 +65,14 @@ ListView<std::uint64_t> AddressSpace::places(journal::StackId stack) const {
   return found != stacks_.end() ? found->second : ListView<std::uint64_t>();
 }
 
+bool AddressSpace::have_same_script_lines(journal::StackId one, journal::StackId other) const {
+  const auto lines_of = [&](journal::StackId stack) {
+    const ListView<std::uint64_t> all = places(stack);
+    const auto is_script = [&](auto place) { return code_.role_of(place) == Code::Role::script; };
+    return std::vector(all.begin(), std::find_if_not(all.begin(), all.end(), is_script));
+  };
+  const std::vector<std::uint64_t> lines = lines_of(one);
+  return !lines.empty() && lines == lines_of(other);
+}
+
 }  // namespace plainfault::watch

@@ -18,6 +18,9 @@ class AddressSpace {
   /// ones. It has none in layers, loaders or the start of a thread. Empty if `stack` is unknown.
   [[nodiscard]] ListView<std::uint64_t> places(journal::StackId stack) const;
 
+  /// Whether both are under a Python script, and differ only in the libraries that it called.
+  [[nodiscard]] bool have_same_script_lines(journal::StackId one, journal::StackId other) const;
+
  private:
   struct Mapping {
     std::uint64_t bias = 0;

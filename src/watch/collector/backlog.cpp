@@ -10,14 +10,22 @@ using journal::Sequel;
 constexpr double patience_seconds = 5;
 constexpr std::size_t max_held = 1 << 18;
 
-/// An allocator either frees something and asks again, or backs off a little at one place.
-bool asks_again(const journal::Wanted& failed, const journal::Wanted& next, bool any_freed,
-                bool succeeded) {
-  if (next.bytes == failed.bytes && (any_freed || !succeeded)) return true;
-  return next.stack == failed.stack && next.bytes <= failed.bytes && next.bytes >= failed.bytes / 2;
+/// XLA and ONNX Runtime back off so, in single precision and rounded up to 256 bytes.
+bool is_a_tenth_less(std::uint64_t next, std::uint64_t failed) {
+  const std::uint64_t expected = failed - failed / 10;
+  return std::max(next, expected) - std::min(next, expected) <= 256 + (failed >> 22);
 }
 
 }  // namespace
+
+/// An allocator either frees what it can and asks again, or backs off a little.
+bool Backlog::asks_again(const journal::Wanted& failed, const journal::Wanted& next,
+                         bool any_freed) const {
+  if (next.bytes > failed.bytes || next.bytes < failed.bytes / 2) return false;
+  if (next.stack == failed.stack) return true;
+  if (next.bytes != failed.bytes) return is_a_tenth_less(next.bytes, failed.bytes);
+  return any_freed || addresses_.have_same_script_lines(failed.stack, next.stack);
+}
 
 void Backlog::add(double seconds, journal::Event event) {
   Entry& entry = entries_.emplace_back(Entry{seconds, std::move(event)});
@@ -31,7 +39,11 @@ void Backlog::add(double seconds, journal::Event event) {
   }
   if (open_.empty()) return;
   if (const auto* made = std::get_if<journal::Allocated>(&entry.event)) {
-    settle({made->id.device, made->thread}, made->wanted, true, seconds);
+    // A pool takes the pieces of a segment one by one, and maps them only once it has them all.
+    if (made->is_pool == 0 || made->address != 0)
+      settle({made->id.device, made->thread}, made->wanted, true, seconds);
+  } else if (const auto* mapped = std::get_if<journal::Mapped>(&entry.event)) {
+    if (mapped->is_pool != 0) pool_grew(mapped->id.device);
   } else if (const auto* freed = std::get_if<journal::Freed>(&entry.event)) {
     for (auto& [key, open] : open_) open.any_freed |= key.first == freed->id.device;
   }
@@ -45,14 +57,23 @@ double Backlog::settle(Opens::key_type key, const journal::Wanted& next, bool su
   if (found == open_.end()) return seconds;
   const Open open = found->second;
   const Failed& failed = std::get<Failed>(open.entry->event);
-  if (failed.sequel != Sequel::pool_decides &&
-      !asks_again(failed.wanted, next, open.any_freed, succeeded)) {
+  if (failed.sequel != Sequel::pool_decides && !asks_again(failed.wanted, next, open.any_freed)) {
     give_up(found);
     return seconds;
   }
   open.entry->outcome = succeeded ? Outcome::recovered : Outcome::repeated;
   open_.erase(found);
   return open.since;
+}
+
+void Backlog::pool_grew(std::uint64_t device) {
+  for (auto open = open_.begin(); open != open_.end();) {
+    Entry& entry = *open->second.entry;
+    const bool is_pools =
+        open->first.first == device && std::get<Failed>(entry.event).sequel == Sequel::pool_decides;
+    if (is_pools) entry.outcome = Outcome::recovered;
+    open = is_pools ? open_.erase(open) : std::next(open);
+  }
 }
 
 Backlog::Opens::iterator Backlog::give_up(Opens::iterator open) {

@@ -3,7 +3,7 @@
 #include <deque>
 #include <map>
 
-#include "watch/journal/events.hpp"
+#include "watch/collector/address_space.hpp"
 
 namespace plainfault::watch {
 
@@ -23,6 +23,8 @@ class Backlog {
     journal::Event event;
     Outcome outcome = Outcome::stands;
   };
+
+  explicit Backlog(const AddressSpace& addresses) : addresses_(addresses) {}
 
   void add(double seconds, journal::Event event);
 
@@ -45,8 +47,12 @@ class Backlog {
 
   /// Settles the thread's open failure by its next request. Gives when that story began.
   double settle(Opens::key_type key, const journal::Wanted& next, bool succeeded, double seconds);
+  [[nodiscard]] bool asks_again(const journal::Wanted& failed, const journal::Wanted& next,
+                                bool any_freed) const;
+  void pool_grew(std::uint64_t device);
   Opens::iterator give_up(Opens::iterator open);
 
+  const AddressSpace& addresses_;
   std::deque<Entry> entries_;
   Opens open_;  ///< By device and thread.
 };

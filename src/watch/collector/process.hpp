@@ -93,7 +93,7 @@ class Process {
   double seconds_ = 0;
   std::map<std::uint64_t, Replay> devices_;
   bool nameable_ = false;
-  Backlog backlog_;
+  Backlog backlog_{addresses_};
   AddressBook book_;
   Stoppages stoppages_;
   OwnRecord own_record_;

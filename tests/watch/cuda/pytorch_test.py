@@ -38,6 +38,7 @@ class PyTorch(ClientTest):
         result = self.play("memory", **EXPANDABLE)
         self.assert_ended(result, "OutOfMemoryError")
         self.assert_report(result, FULL.format("cuMemCreate"))
+        self.assertNotIn("tried again", result.stderr)
 
     @on_doubles
     def test_holes_in_a_segment_are_fragmented(self):
