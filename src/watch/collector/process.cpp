@@ -189,7 +189,8 @@ void Process::add_stoppage(double seconds, const Stopped& stopped) {
   const RecordedFault* fault =
       stoppages_.take(stopped, {run_.code, addresses_, book_}, run_.start_time + seconds);
   if (fault == nullptr) return;
-  const std::string text = fault->message + (fault->details.empty() ? "" : "\n") + fault->details;
+  std::string text = fault->message;
+  if (fault->count == 1 && !fault->details.empty()) text += '\n' + fault->details;
   Console::print_error(text, name_if_child(),
                        stopped.cause == Stopped::Cause::wait ? "" : "error: ");
 }

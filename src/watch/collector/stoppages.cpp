@@ -6,7 +6,10 @@
 namespace plainfault::watch {
 namespace {
 
+/// Past this, a wait that has ended makes way. Lost devices have as much room again.
 constexpr std::size_t most_faults = 20;
+
+bool has_ended(const RecordedFault& fault) { return fault.stoppage && fault.stoppage->ended_after; }
 
 }  // namespace
 
@@ -22,17 +25,27 @@ const RecordedFault* Stoppages::take(const journal::Stopped& event, const Witnes
   const std::uint64_t number = work.empty() ? 0 : work[0].number;
   const auto known =
       std::find_if(keys_.begin(), keys_.end(), [&](const auto& each) { return each.first == key; });
-  if (known != keys_.end()) {
+  std::size_t index = known - keys_.begin();
+  if (known != keys_.end() && !has_ended(faults_[index])) {
     // Several threads can wait for the very same work.
-    if (std::exchange(known->second, number) != number) ++faults_[known - keys_.begin()].count;
+    if (std::exchange(known->second, number) != number) ++faults_[index].count;
     return nullptr;
   }
-  if (faults_.size() == most_faults) return nullptr;
-  keys_.emplace_back(key, number);
-  if (event.wait != 0) waits_[event.wait] = faults_.size();
-  RecordedFault& fault = faults_.emplace_back(describe(event, work, witness));
+  RecordedFault fault = describe(event, work, witness);
   fault.time = time;
-  return &fault;
+  if (known != keys_.end()) {
+    fault.count += faults_[index].count;
+  } else if (index >= most_faults) {
+    index = std::find_if(faults_.begin(), faults_.end(), has_ended) - faults_.begin();
+    const bool is_wait = event.cause == journal::Stopped::Cause::wait;
+    if (index == faults_.size() && index >= (is_wait ? most_faults : 2 * most_faults))
+      return nullptr;
+  }
+  faults_.resize(std::max(faults_.size(), index + 1));
+  keys_.resize(faults_.size());
+  keys_[index] = {key, number};
+  if (event.wait != 0) waits_[event.wait] = index;
+  return &(faults_[index] = std::move(fault));
 }
 
 const RecordedFault* Stoppages::take(const journal::WaitEnded& event, double time) {

@@ -11,7 +11,8 @@ class Stoppages {
  public:
   void take(journal::Unfinished work);
 
-  /// Gives the fault if it is to be printed. One like an earlier one is only counted.
+  /// Gives the fault if it is to be printed. One like an earlier one is only counted, unless that
+  /// was a wait that ended, whose place it then takes.
   const RecordedFault* take(const journal::Stopped& event, const Witness& witness, double time);
 
   /// Gives the fault that was printed for that wait, if any was.
