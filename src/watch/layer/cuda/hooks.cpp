@@ -31,8 +31,20 @@ constexpr auto indices_for(Result (*)(const Call&, Values...)) {
   return std::index_sequence_for<Values...>();
 }
 
+struct Hook {
+  const char* symbol;
+  void* theirs;
+  void* ours;
+};
+
+ListView<Hook> hooks();
+
 Call call_of(const char* name, const char* symbol) {
-  return {name, find_in_driver(symbol), std::strstr(symbol, "_pt") != nullptr};
+  Call call{name, nullptr, std::strstr(symbol, "_pt") != nullptr};
+  for (const Hook& hook : hooks()) {
+    if (std::strcmp(hook.symbol, symbol) == 0) call.beneath = hook.theirs;
+  }
+  return call;
 }
 
 Result look_up(const Call& call, const char* name, void** function, int version,
@@ -79,22 +91,28 @@ extern "C" Result cuIpcOpenMemHandle_v2(Address* address, IpcHandle handle, unsi
 
 namespace {
 
+/// All that needs the dynamic linker's lock is done in the program's first call. By a later one,
+/// the lock may be held by a thread that is loading a library, and is waiting for the caller.
+ListView<Hook> hooks() {
+#define PF_HOOK(name, suffix, ...) \
+  {#name #suffix, find_in_driver(#name #suffix), reinterpret_cast<void*>(name##suffix)},
+  static const Hook all[] = {PF_HOOKS(PF_HOOK) PF_TEN_WORD_HOOKS(PF_HOOK) PF_ELEVEN_WORD_HOOKS(
+      PF_HOOK) PF_NEWER_HOOKS(PF_HOOK) PF_HOOK(cuIpcOpenMemHandle, _v2, )};
+  if (static std::atomic<bool> is_ready{false}; !is_ready.exchange(true) && is_active()) {
+    static_cast<void>(driver());
+    static_cast<void>(capture_stack());
+  }
+  return all;
+}
+
 /// The driver chooses the variant. Its answer is replaced only if it is a function that is hooked.
 Result look_up(const Call& call, const char* name, void** function, int version,
                std::uint64_t flags, Word status) {
-  struct Swap {
-    void* theirs;
-    void* ours;
-  };
-#define PF_SWAP(name, suffix, ...) \
-  {find_in_driver(#name #suffix), reinterpret_cast<void*>(name##suffix)},
-  static const Swap swaps[] = {PF_HOOKS(PF_SWAP) PF_TEN_WORD_HOOKS(PF_SWAP) PF_ELEVEN_WORD_HOOKS(
-      PF_SWAP) PF_NEWER_HOOKS(PF_SWAP) PF_SWAP(cuIpcOpenMemHandle, _v2, )};
   const Result result = call(name, function, version, flags, status);
   if (result != success || function == nullptr || *function == nullptr) return result;
-  for (const Swap& swap : swaps) {
-    if (swap.theirs != *function) continue;
-    *function = swap.ours;
+  for (const Hook& hook : hooks()) {
+    if (hook.theirs != *function) continue;
+    *function = hook.ours;
     break;
   }
   return result;

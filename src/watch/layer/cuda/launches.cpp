@@ -41,7 +41,7 @@ template <class Prepare, class Submit>
       return;
     }
     const auto fill_rest = prepare();
-    Stream* stream = all.find_or_add(handle);
+    const std::shared_ptr<Stream> stream = all.find_or_add(handle);
     if (stream == nullptr) return;
     // The driver blocks once its queue is full.
     const Waiting waiting(all, call.name, stack);
@@ -74,6 +74,7 @@ template <class Submit>
 }
 
 Result queue_call(const Call& call, Order order, PF_WORDS) {
+  streams().count_call();
   const auto prepare = [] { return [](Work&) {}; };
   return queue(call, order, prepare, [&] { return call(a, b, c, d, e, f); });
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "watch/layer/cuda/devices.hpp"
+#include "watch/layer/thread_end.hpp"
 
 namespace plainfault::layers::cuda {
 namespace {
@@ -42,12 +43,7 @@ Marker make_markers() {
   return mapped ? first : Marker();
 }
 
-struct EndsOwnStreams {
-  EndsOwnStreams() = default;
-  EndsOwnStreams(const EndsOwnStreams&) = delete;
-  EndsOwnStreams& operator=(const EndsOwnStreams&) = delete;
-  ~EndsOwnStreams() { streams().thread_ended(); }
-};
+void end_own_streams() { streams().thread_ended(); }
 
 }  // namespace
 
@@ -62,12 +58,11 @@ Streams::Key Streams::key_of(Handle handle) noexcept {
   return {handle, current_context(), handle == per_thread_stream ? thread_number() : 0};
 }
 
-Stream* Streams::find_or_add(Handle handle) {
+std::shared_ptr<Stream> Streams::find_or_add(Handle handle) {
   const Key key = key_of(handle);
   {
     const std::lock_guard lock(mutex_);
-    if (const auto found = known_.find(key); found != known_.end())
-      return found->second.stream.get();
+    if (const auto found = known_.find(key); found != known_.end()) return found->second.stream;
   }
   return add(key);
 }
@@ -79,13 +74,13 @@ std::shared_ptr<Stream> Streams::find(Handle handle) noexcept {
   return found != known_.end() ? found->second.stream : nullptr;
 }
 
-Stream* Streams::add(const Key& key) {
+std::shared_ptr<Stream> Streams::add(const Key& key) {
   const Handle handle = std::get<0>(key);
   const Handle owner = context_of(handle);
   if (owner == 0) return nullptr;
   // The driver's own handler was registered before this one, and so runs after it.
   [[maybe_unused]] static const int once = std::atexit([] { streams().look_for_any_loss(); });
-  if (handle == per_thread_stream) thread_local const EndsOwnStreams at_end;
+  if (handle == per_thread_stream) at_thread_end<end_own_streams>();
 
   std::unique_lock lock(mutex_);
   if (contexts_.count(owner) == 0) {
@@ -98,14 +93,14 @@ Stream* Streams::add(const Key& key) {
     lock.unlock();
   }
   if (!lock) lock.lock();
-  if (const auto found = known_.find(key); found != known_.end()) return found->second.stream.get();
+  if (const auto found = known_.find(key); found != known_.end()) return found->second.stream;
   Context& context = contexts_[owner];
-  const std::shared_ptr<Stream> stream = stream_for(context);
+  std::shared_ptr<Stream> stream = stream_for(context);
   std::string name = handle == legacy_stream ? "the default stream" : "a thread's default stream";
   if (handle > per_thread_stream) name = "stream " + std::to_string(++named_);
   stream->rename(name + context.suffix);
   known_.try_emplace(key, Known{owner, stream});
-  return stream.get();
+  return stream;
 }
 
 /// One that is idle goes on counting from where it was, so its marker stays right.
@@ -219,6 +214,7 @@ void Streams::look_for_any_loss() noexcept {
 }
 
 void Streams::waited() noexcept {
+  done_waiting();
   const std::uint64_t now = launches_;
   if (launches_at_wait_.exchange(now) != now) ++rounds_;
 }

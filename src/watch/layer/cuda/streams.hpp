@@ -24,8 +24,8 @@ class Streams final : public Queues {
   void list(Listing& listing, const journal::Stopped& why) override;
 
   /// These take no null handle. The first is null if the driver knows no such stream, and the
-  /// second if it has had no work.
-  [[nodiscard]] Stream* find_or_add(Handle handle);
+  /// second if it has had no work. Another thread may end its context meanwhile, as at exit.
+  [[nodiscard]] std::shared_ptr<Stream> find_or_add(Handle handle);
   [[nodiscard]] std::shared_ptr<Stream> find(Handle handle) noexcept;
 
   /// Its work may still be running, and is followed to its end.
@@ -48,6 +48,10 @@ class Streams final : public Queues {
   std::uint64_t count_launch() { return launches_.fetch_add(1, std::memory_order_relaxed) + 1; }
   [[nodiscard]] std::uint64_t launches() const { return launches_; }
 
+  /// For work that is no launch. `queued()` counts both.
+  void count_call() { calls_.fetch_add(1, std::memory_order_relaxed); }
+  [[nodiscard]] std::uint64_t queued() const { return launches_ + calls_; }
+
   /// Counts the waits that ended with a launch since the last.
   void waited() noexcept;
   [[nodiscard]] std::uint64_t rounds() const { return rounds_; }
@@ -69,7 +73,7 @@ class Streams final : public Queues {
   };
 
   static Key key_of(Handle handle) noexcept;
-  Stream* add(const Key& key);
+  std::shared_ptr<Stream> add(const Key& key);
   static std::shared_ptr<Stream> stream_for(Context& context);
   template <class Gone>
   void forget(Gone gone) noexcept;
@@ -83,6 +87,7 @@ class Streams final : public Queues {
   std::atomic<bool> is_lost_{false};
   std::atomic<Handle> lost_context_{0};
   std::atomic<std::uint64_t> launches_{0};
+  std::atomic<std::uint64_t> calls_{0};
   std::atomic<std::uint64_t> launches_at_wait_{0};
   std::atomic<std::uint64_t> rounds_{0};
 };

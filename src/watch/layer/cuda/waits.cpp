@@ -18,7 +18,7 @@ Result waiting_in(const Call& call, Wait wait) {
 
 Result after_asking(const Call& call, Result result) {
   if (result == not_ready) {
-    streams().still_waiting(call.name, streams().launches());
+    streams().still_waiting(call.name, streams().queued());
   } else {
     Queues::done_waiting();
   }

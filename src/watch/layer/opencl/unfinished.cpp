@@ -193,6 +193,7 @@ auto waiting_in(const char* call, bool blocks, Function function, Values... valu
     if (status == CL_INVALID_COMMAND_QUEUE && !launches().knows(std::get<0>(arguments)))
       return result;
   }
+  if (status == CL_SUCCESS) Queues::done_waiting();
   if (says_lost(status)) launches().failed(call, status);
   return result;
 }

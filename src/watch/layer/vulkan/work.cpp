@@ -104,6 +104,7 @@ VkResult wait_for_idle(const char* call, DeviceState& device, VkQueue queue, Wai
   const std::uint64_t before = Submissions::count();
   const VkResult result = waiting_in(device, call, wait);
   if (result == VK_SUCCESS) device.work.finished(queue, before);
+  Queues::done_waiting();
   return result;
 }
 

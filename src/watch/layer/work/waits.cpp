@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "watch/layer/poller.hpp"
+#include "watch/layer/thread_end.hpp"
 
 namespace plainfault::layers {
 
@@ -91,27 +92,22 @@ bool look_at_waits() noexcept {
   return any;
 }
 
-/// A slot goes back when its thread ends. Destructors that run after that take another, for good.
+/// A slot goes back when its thread ends. Destructors that run after that take another.
 struct OwnSlot {
   Watchdog* dog = nullptr;
   Slot* slot = nullptr;
 };
 thread_local OwnSlot own;
 
-struct GivesSlotBack {
-  GivesSlotBack() = default;
-  GivesSlotBack(const GivesSlotBack&) = delete;
-  GivesSlotBack& operator=(const GivesSlotBack&) = delete;
-  ~GivesSlotBack() {
-    const OwnSlot was = std::exchange(own, {});
-    if (was.dog != &per_process<Watchdog>()) return;
-    const std::lock_guard lock(was.dog->mutex);
-    was.slot->has_thread = false;
-  }
-};
+void give_slot_back() {
+  const OwnSlot was = std::exchange(own, {});
+  if (was.dog != &per_process<Watchdog>()) return;
+  const std::lock_guard lock(was.dog->mutex);
+  was.slot->has_thread = false;
+}
 
 void take_slot(Watchdog& dog) {
-  thread_local const GivesSlotBack at_end;
+  at_thread_end<give_slot_back>();
   const std::lock_guard lock(dog.mutex);
   const auto spare = std::find_if(dog.slots.begin(), dog.slots.end(),
                                   [](const Slot& slot) { return !slot.has_thread; });
