@@ -30,6 +30,10 @@ class DriverTest(RunTest):
         result.stderr = marked_only(result.stderr)
         return result
 
+    def driver_folder(self):
+        libraries = subprocess.check_output(["ldd", self.subject], text=True)
+        return libraries.split("libcuda.so.1 => ")[1].split("/libcuda")[0]
+
     def ledgers(self):
         return {each["device"]["name"]: each for each in self.record()["memory"]["ledgers"]}
 

@@ -1,9 +1,11 @@
 // Calls CUDA's driver as its arguments say, and prints each result. Its kernels are only names and
 // parameters, so it needs the driver's double.
 #include <cuda.h>
+#include <dlfcn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -117,13 +119,74 @@ CUresult from_pool() {
   return cuMemAllocFromPoolAsync(&address, bytes, pool, stream);
 }
 
-/// As XLA's allocator does.
+/// As the allocators of XLA and ONNX Runtime do, whose first try is on a line of its own.
 CUresult back_off() {
   const std::string& name = word();
+  std::size_t bytes = mib();
+  CUresult result = allocate(name, bytes);
+  while (result != CUDA_SUCCESS) {
+    bytes = (static_cast<std::size_t>(static_cast<float>(bytes) * 0.9F) + 255) / 256 * 256;
+    result = allocate(name, bytes);
+  }
+  return result;
+}
+
+CUresult halve() {
+  const std::string& name = word();
   CUresult result = CUDA_ERROR_OUT_OF_MEMORY;
-  for (std::size_t bytes = mib(); result != CUDA_SUCCESS; bytes = bytes / 10 * 9)
+  for (std::size_t bytes = mib(); result != CUDA_SUCCESS; bytes /= 2)
     result = allocate(name, bytes);
   return result;
+}
+
+/// Queues work that is no launch, and asks about it once while it is unfinished.
+CUresult ask_too_soon() {
+  void* memory = nullptr;
+  cuMemHostAlloc(&memory, 4, CU_MEMHOSTALLOC_DEVICEMAP);
+  auto* flag = static_cast<std::uint32_t*>(memory);
+  *flag = 0;
+  cuStreamWaitValue32(stream, reinterpret_cast<CUdeviceptr>(flag), 1, CU_STREAM_WAIT_VALUE_EQ);
+  const CUresult result = cuStreamQuery(stream);
+  *flag = 1;
+  return result;
+}
+
+/// As a data loader's workers are forked, and then import modules, while another thread uses CUDA.
+CUresult fork_beside_thread() {
+  CUcontext context = nullptr;
+  cuCtxGetCurrent(&context);
+  std::atomic<bool> is_done{false};
+  std::thread other([&] {
+    cuCtxSetCurrent(context);
+    while (!is_done) cuStreamSynchronize(stream);
+  });
+  int status = 0;
+  for (std::size_t left = number(); left != 0 && status == 0; --left) {
+    if (fork() == 0) {
+      alarm(10);
+      _exit(dlopen("libresolv.so.2", RTLD_NOW) != nullptr ? 0 : 1);
+    }
+    wait(&status);
+  }
+  is_done = true;
+  other.join();
+  return status == 0 ? CUDA_SUCCESS : CUDA_ERROR_UNKNOWN;
+}
+
+CUresult load_library() {
+  alarm(20);
+  return dlopen(word().c_str(), RTLD_NOW) != nullptr ? CUDA_SUCCESS : CUDA_ERROR_FILE_NOT_FOUND;
+}
+
+/// A kernel with no parameters, by any name.
+CUresult launch_named() {
+  const std::string& name = word();
+  const std::string text = kernels + (".visible .entry " + name + "() { ret; }");
+  CUmodule own = nullptr;
+  CUfunction chosen = nullptr;
+  cuModuleLoadData(&own, text.c_str());
+  cuModuleGetFunction(&chosen, own, name.c_str());
+  return cuLaunchKernel(chosen, 1, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr);
 }
 
 CUresult set_node() {
@@ -190,6 +253,7 @@ std::map<std::string, std::function<CUresult()>> memory_steps() {
       {"unregister", [] { return cuMemHostUnregister(host.data()); }},
       {"pool", from_pool},
       {"back_off", back_off},
+      {"halve", halve},
       {"create", create},
       {"map", map},
       {"release", [] { return cuMemRelease(physical[word()]); }},
@@ -222,6 +286,11 @@ std::map<std::string, std::function<CUresult()>> work_steps() {
       {"dependent", [] { return launch(number(), true); }},
       {"packed", launch_packed},
       {"race", race},
+      {"named", launch_named},
+      {"ask_too_soon", ask_too_soon},
+      {"sleep", [] { return usleep(1000 * number()), CUDA_SUCCESS; }},
+      {"forks", fork_beside_thread},
+      {"load", load_library},
       {"refused",
        [] { return cuLaunchKernel(function(), 0, 1, 1, 1, 1, 1, 0, stream, nullptr, nullptr); }},
       {"set", [] { return cuMemsetD8Async(pointer(), 0, 16, stream); }},

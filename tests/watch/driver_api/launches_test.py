@@ -168,6 +168,17 @@ plainfault: error: an illegal address in launch 1, "net::apply<...>", lost the C
         for ending in ["", "release_context"]:
             self.assertEqual(self.play("-q", f"{script} {ending}", "error=700").stderr, expected)
 
+    def test_a_kernels_name_has_no_return_type_and_is_short_however_long_its_symbol(self):
+        for symbol, name in [
+            ("_ZN4blas4gemvIfEENSt9enable_ifIXgtstT_Li2EEvE4typeEv", "blas::gemv<...>"),
+            ("_ZN4blas4gemvIfEENSt9enable_ifILb1EvE4typeEv", "blas::gemv<...>"),
+            ("_ZN12_GLOBAL__N_14fillIfEEvv", "(anonymous namespace)::fill<...>"),
+            (f"_ZN7cutlass13device_kernelIJ{'4Tile' * 300}EEEvv", "cutlass::device_kernel<...>"),
+        ]:
+            with self.subTest(name):
+                self.play("-q", f"named {symbol} wait", "error=700")
+                self.assertEqual(self.stoppage()["work"][0]["name"], name)
+
     def test_a_refused_launch_is_no_suspect(self):
         self.play("-q", READY + "launch 2 refused kernel plain launch 1 wait", "launch=3,error=700")
         self.assertEqual([work["name"] for work in self.stoppage()["work"]], ["plain"])
@@ -250,6 +261,34 @@ class Waits(LaunchTest):
             with self.subTest(script):
                 self.play("-q --hang-after 0.2", f"{READY} launch 5 {script}", "launch=3,hang=0.8")
                 self.assertEqual((self.stoppage()["call"], self.suspects()), (call, [3]))
+
+    def test_asking_once_about_each_of_several_copies_is_no_wait(self):
+        script = "ask_too_soon sleep 150 " * 3
+        result = self.play("-q --hang-after 0.2", script)
+        self.assertEqual((result.stdout, result.stderr), ("ask_too_soon 600\n" * 3, ""))
+
+    def test_a_second_long_wait_for_the_same_kernel_is_said_too(self):
+        script, fault = READY + "launch 1 wait " * 2, "launch=1,hang=0.6;launch=2,hang=0.6"
+        result = self.play("-q --hang-after 0.1", script, fault, compare=False)
+        lines = [line for line in result.stderr.splitlines() if line.startswith("plainfault")]
+        self.assertEqual(
+            [line.split(" after ")[0] for line in lines],
+            [
+                'plainfault: cuStreamSynchronize has waited 0.1 s for launch 1, "gather"',
+                "plainfault: the wait in cuStreamSynchronize ended",
+                'plainfault: cuStreamSynchronize has waited 0.1 s for launch 2, "gather"',
+                "plainfault: the wait in cuStreamSynchronize ended",
+            ],
+        )
+        self.assertEqual([fault["count"] for fault in self.record()["faults"]], [2])
+
+    def test_many_long_waits_hide_neither_a_later_one_nor_a_lost_context(self):
+        script = " ".join(f"named k{number} wait" for number in range(1, 26))
+        rules = [f"launch={number},hang=0.2" for number in range(1, 25)]
+        fault = ";".join([*rules, "launch=25,hang=0.6,error=700"])
+        result = self.play("-q --hang-after 0.01", script, fault, compare=False)
+        self.assertIn('has waited 0.01 s for launch 25, "k25"\n', result.stderr)
+        self.assertIn('an illegal address in launch 25, "k25", lost', result.stderr)
 
     def test_zero_never_says(self):
         self.assertEqual(

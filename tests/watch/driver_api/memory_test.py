@@ -2,12 +2,25 @@
 
 # ruff: noqa: E501
 
+import os
 import random
 import subprocess
+import sys
 import unittest
 
 from driver_harness import DriverTest
 from harness import PLAINFAULT
+
+POOL = """
+from ctypes import CDLL, byref, c_size_t, c_void_p
+cuda, handle = CDLL("libcuda.so.1"), c_void_p()
+cuda.cuInit(0)
+cuda.cuDevicePrimaryCtxRetain(byref(handle), 0)
+cuda.cuCtxSetCurrent(handle)
+def take():
+    if cuda.cuMemAlloc_v2(byref(handle), c_size_t(1 << 40)):
+        cuda.cuMemAlloc_v2(byref(handle), c_size_t(1 << 40))
+"""
 
 
 class Memory(DriverTest):
@@ -83,7 +96,8 @@ plainfault: 1 allocation failed: 1 full
         self.assertEqual(self.verdicts(), ["budget"])
 
     def test_a_failure_that_is_tried_again_with_success_is_no_fault(self):
-        for script in ["allocate a 600 other b 600 free a allocate b 600", "back_off a 2000"]:
+        freeing = "allocate a 600 other b 600 free a allocate b 600"
+        for script in [freeing, "back_off a 2000", "back_off a 1001", "halve a 3000"]:
             with self.subTest(script):
                 result = self.play("", script)
                 self.assertEqual(self.record()["faults"], [])
@@ -95,6 +109,27 @@ plainfault: 1 allocation failed: 1 full
     def test_a_second_try_that_fails_is_one_fault(self):
         self.play("", "allocate a 600 allocate s 1 other b 600 free s other b 600")
         self.assertEqual([each.get("count", 1) for each in self.record()["faults"]], [1])
+
+    def test_failures_of_one_size_from_two_places_are_two_faults(self):
+        result = self.play("", "allocate a 600 other b 600 allocate c 600")
+        self.assertEqual(
+            [line for line in result.stderr.splitlines() if "stack" in line or "failed" in line],
+            [
+                "  stack    <other>",
+                "  stack    <allocate>",
+                "plainfault: 2 allocations failed: 2 full",
+            ],
+        )
+
+    def test_a_python_librarys_tries_for_one_line_of_the_script_are_one_fault(self):
+        library = self.folder / "site-packages"
+        library.mkdir()
+        (library / "pool.py").write_text(POOL)
+        (self.folder / "script.py").write_text("import pool\npool.take()\npool.take()\n")
+        variables = {"PYTHONPATH": str(library), "LD_LIBRARY_PATH": self.driver_folder()}
+        self.wrap("-q", sys.executable, self.folder / "script.py", env=os.environ | variables)
+        faults = self.record()["faults"]
+        self.assertEqual([(each["line"], each["count"]) for each in faults], [(2, 1), (3, 1)])
 
     def test_another_request_that_succeeds_does_not_excuse_a_failure(self):
         for script in ["allocate b 600 allocate c 1", "allocate b 600 device 1 allocate b 600"]:
@@ -127,6 +162,13 @@ plainfault: 1 allocation failed: 1 full
         self.assertEqual((result.stdout, result.stderr), ("fork 3\n", ""))
         self.assertEqual(self.amounts("live"), {"First": 3})
 
+    def test_a_child_forked_beside_a_busy_thread_can_load_libraries(self):
+        self.assertEqual(self.play("-q", "forks 200", compare=False).stdout, "")
+
+    def test_a_library_can_wait_for_a_threads_calls_as_it_is_loaded(self):
+        result = self.play("-q", f"load {self.subject.parent / 'libjoining_library.so'}")
+        self.assertEqual((result.stdout, result.returncode), ("waited 0\n", 0))
+
 
 class Starting(DriverTest):
     def test_suggests_leaving_cuda_alone_if_it_fails_to_start(self):
@@ -146,10 +188,7 @@ class Starting(DriverTest):
 
     def test_a_run_inside_another_has_its_own_options(self):
         inner = [PLAINFAULT, "run", "-q", "--memory-limit", "4m", "--", self.subject, "info"]
-        driver = subprocess.check_output(["ldd", self.subject], text=True).split(
-            "libcuda.so.1 => "
-        )[1]
-        path = "LD_LIBRARY_PATH=" + driver.split("/libcuda")[0]
+        path = "LD_LIBRARY_PATH=" + self.driver_folder()
         result = subprocess.run(
             ["env", path, *self.command("-q --memory-limit 9m", *inner)],
             capture_output=True,
