@@ -14,5 +14,6 @@
 #include <plainfault/core/rules/matmul.hpp>
 #include <plainfault/core/rules/properties.hpp>
 #include <plainfault/core/rules/reduce.hpp>
+#include <plainfault/core/rules/repeat.hpp>
 #include <plainfault/core/rules/views.hpp>
 #include <plainfault/core/rules/window.hpp>

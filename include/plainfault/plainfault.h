@@ -6,11 +6,13 @@
 #ifndef PLAINFAULT_PLAINFAULT_H
 #define PLAINFAULT_PLAINFAULT_H
 
+#include <plainfault/core/require.h>
 #include <plainfault/core/shape_rules.h>
 #include <plainfault/export.h>
 #include <plainfault/fault/channel.h>
 #include <plainfault/memory/diagnosis.h>
 #include <plainfault/memory/ledger.h>
+#include <plainfault/memory/snapshot.h>
 
 #ifdef __cplusplus
 extern "C" {

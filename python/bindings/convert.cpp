@@ -145,6 +145,15 @@ void read(nb::handle from, DType& to, const char*) {
   }
 }
 
+std::string own_dtype_name(nb::handle dtype) {
+  if (dtype.is_none()) return "";
+  // Not NumPy's `name`, which is one for all records of a size.
+  auto text =
+      as<std::string>(nb::str(dtype.is_type() ? nb::getattr(dtype, "__name__") : dtype), "dtype");
+  if (text.rfind("torch.", 0) == 0) text.erase(0, text.find('.') + 1);
+  return text == dtype_name(DType::unknown) ? "" : text;
+}
+
 void read(nb::handle from, Verdict& to, const char* what) {
   read_enumerator(from, to, what, Verdict::unknown, verdict_name);
 }
@@ -195,7 +204,10 @@ void read(nb::handle from, Tensor& to, const char* what) {
   const nb::object shape = nb::getattr(from, "shape", nb::none());
   if (shape.is_none()) refuse(PyExc_TypeError, what, "a tuple of sizes, or have a shape", from);
   read(shape, to.shape, size.c_str());
-  read(nb::getattr(from, "dtype", nb::none()), to.dtype, what);
+  const nb::object dtype = nb::getattr(from, "dtype", nb::none());
+  read(dtype, to.dtype, what);
+  if (to.dtype == DType::unknown) to.own_dtype = own_dtype_name(dtype);
+  to.innermost_first = nb::getattr(from, "innermost_first", nb::none()).is(Py_True);
   const nb::object name = nb::getattr(from, "name", nb::none());
   if (nb::isinstance<nb::str>(name)) read(name, to.name, what);
 }

@@ -45,6 +45,9 @@ void read(nb::handle from, FaultValue& to, const char* what);
 void read(nb::handle from, Sizes& to, const char* what);
 void read(nb::handle from, Tensor& to, const char* what);
 
+/// The name of a dtype that DType lacks, such as "q8_0" or "qint8". Empty if none is given.
+std::string own_dtype_name(nb::handle dtype);
+
 nb::object write(std::string_view text);
 nb::object write(const char* text);
 nb::object write(DType dtype);

@@ -63,7 +63,10 @@ void make_request(OwnedRequest* place, const Py<std::string>& label,
                   const Py<std::optional<std::int64_t>>& bytes, const Py<DType>& dtype,
                   const Py<std::optional<Sizes>>& shape, const Py<std::optional<std::string>>& file,
                   const Py<std::uint32_t>& line, const Py<std::string>& scope,
-                  const Py<std::string>& operation, const Py<std::vector<Tensor>>& operands) {
+                  const Py<std::string>& operation, const Py<std::vector<Tensor>>& operands,
+                  const Py<std::optional<std::vector<std::uint32_t>>>& block,
+                  const Py<std::optional<std::vector<std::string>>>& axis_names,
+                  bool innermost_first) {
   // All that can raise comes first, since nothing destroys a half-made object.
   SourceLocation where;
   if (file.object.is_none()) {
@@ -77,11 +80,21 @@ void make_request(OwnedRequest* place, const Py<std::string>& label,
   if (!sizes && !sized) throw nb::type_error("a request needs bytes, or a dtype and a shape");
   const std::uint64_t size = sized ? requested_bytes(bytes.object) : 0;
   const DType type = dtype("dtype");
-  if (!sized && type == DType::unknown) {
-    refuse(PyExc_ValueError, "dtype", "one that plainfault knows, unless bytes is given",
+  const auto blocks = block("block").value_or(std::vector<std::uint32_t>(2));
+  if (blocks.size() != 2 || (!block.object.is_none() && (blocks[0] == 0 || blocks[1] == 0))) {
+    refuse(PyExc_ValueError, "block", "(elements, bytes), both above 0", block.object);
+  }
+  std::optional<std::vector<std::string>> names = axis_names("axis_names");
+  if (names && (!sizes || names->size() != sizes->values.size())) {
+    refuse(PyExc_ValueError, "axis_names", "one name for each axis of the shape",
+           axis_names.object);
+  }
+  if (!sized && type == DType::unknown && blocks[0] == 0) {
+    refuse(PyExc_ValueError, "dtype", "one that plainfault knows, unless bytes or block is given",
            dtype.object);
   }
-  std::string texts[] = {label("label"), scope("scope"), operation("operation")};
+  std::string texts[] = {label("label"), scope("scope"), operation("operation"),
+                         type == DType::unknown ? own_dtype_name(dtype.object) : ""};
   std::vector<Tensor> inputs = operands("operands");
   std::vector<TensorView> input_views = views(inputs);
 
@@ -89,10 +102,17 @@ void make_request(OwnedRequest* place, const Py<std::string>& label,
   made.label = std::move(texts[0]);
   made.scope = std::move(texts[1]);
   made.operation = std::move(texts[2]);
+  made.own_dtype = std::move(texts[3]);
+  if (names) made.axis_names = std::move(*names);
+  for (const std::string& name : made.axis_names) made.axis_name_views.push_back(name.c_str());
   made.operands = std::move(inputs);
   made.operand_views = std::move(input_views);
   if (sizes) {
-    const TensorView tensor(made.label, type, *sizes);
+    const char* own = made.own_dtype.empty() ? nullptr : made.own_dtype.c_str();
+    const TensorView tensor =
+        TensorView(made.label, type, ShapeView(*sizes).innermost_first(innermost_first))
+            .with_own_dtype({own, blocks[0], blocks[1]})
+            .with_axis_names(names ? made.axis_name_views.data() : nullptr);
     made.request = sized ? Request::buffer(tensor, size, where) : Request::buffer(tensor, where);
   } else {
     made.request = Request::buffer(made.label, size, where);
@@ -152,10 +172,12 @@ void bind_request(nb::module_& module) {
   nb::class_<OwnedRequest>(module, "Request", R"(What is to be allocated. It can be used many times.
 
 Give `bytes`, or `dtype` and `shape`, or all three. With no `file`, it names the calling line.
-`operation` and `operands` say what the allocation is the result of.)")
+`operation` and `operands` say what the allocation is the result of. A runtime's own `dtype`, such
+as "q8_0", has a `block` of (elements, bytes). `axis_names` has a name or "" for each axis.)")
       .def("__init__", make_request, "label"_a = "", "bytes"_a = nb::none(), nb::kw_only(),
            "dtype"_a = nb::none(), "shape"_a = nb::none(), "file"_a = nb::none(), "line"_a = 0,
-           "scope"_a = "", "operation"_a = "", "operands"_a = nb::tuple())
+           "scope"_a = "", "operation"_a = "", "operands"_a = nb::tuple(), "block"_a = nb::none(),
+           "axis_names"_a = nb::none(), "innermost_first"_a = false)
       .def_prop_ro("label", [](const OwnedRequest& self) { return Py(self.label); })
       .def_prop_ro("bytes", [](const OwnedRequest& self) { return self.request.bytes; });
 }

@@ -21,6 +21,9 @@ struct OwnedRequest {
   std::string label;
   std::string scope;
   std::string operation;
+  std::string own_dtype;
+  std::vector<std::string> axis_names;
+  std::vector<const char*> axis_name_views;
   std::vector<Tensor> operands;
   std::vector<TensorView> operand_views;
 };

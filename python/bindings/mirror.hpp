@@ -55,6 +55,7 @@ PF_MIRROR(MemoryEvidence, "MemoryEvidence");
 PF_MIRROR(MemoryEvidence::Fit, "MemoryEvidence.Fit");
 PF_MIRROR(MemoryEvidence::Item, "MemoryEvidence.Item");
 PF_MIRROR(MemoryEvidence::NewBuffer, "MemoryEvidence.NewBuffer");
+PF_MIRROR(MemoryEvidence::Passed, "MemoryEvidence.Passed");
 PF_MIRROR(MemoryEvidence::Planned, "MemoryEvidence.Planned");
 PF_MIRROR(MemoryLimits, "MemoryLimits");
 PF_MIRROR(MemorySnapshot, "MemorySnapshot");

@@ -37,7 +37,9 @@ void bind_tensors(nb::module_& module) {
         } catch (const nb::python_error& error) {
           if (!error.matches(PyExc_Exception)) throw;
         }
-        return nb::make_tuple(write(tensor.dtype), write(tensor.shape), write(tensor.strides));
+        const nb::object dtype =
+            tensor.own_dtype.empty() ? write(tensor.dtype) : write(tensor.own_dtype);
+        return nb::make_tuple(dtype, write(tensor.shape), write(tensor.strides));
       },
       nb::sig("def describe(tensor: plainfault.Operand, /) -> "
               "tuple[str, tuple[int, ...], tuple[int, ...]]"));
@@ -52,7 +54,7 @@ void bind_joins(nb::module_& module) {
       },
       nb::sig("def broadcast(operation: str, *operands: plainfault.Operand) -> tuple[int, ...]"),
       "operation"_a, "operands"_a,
-      "The shape that the operands broadcast to. Axes align from the right.");
+      "The shape that the operands broadcast to. Axes align from the inside.");
   module.def(
       "broadcast_to",
       [](Text operation, One x, One target) {
@@ -67,6 +69,19 @@ void bind_joins(nb::module_& module) {
         return Py(matmul(operation("operation"), a("a").view(), b("b").view()).value());
       },
       "operation"_a, "a"_a, "b"_a, "The shape of `a @ b`.");
+  module.def(
+      "tile_to",
+      [](Text operation, One x, One target) {
+        return Py(tile_to(operation("operation"), x("x").view(), target("target").view()).value());
+      },
+      "operation"_a, "x"_a, "target"_a, "The shape of `target`, if whole copies of `x` fill it.");
+  module.def(
+      "grouped_matmul",
+      [](Text operation, One a, One b) {
+        return Py(grouped_matmul(operation("operation"), a("a").view(), b("b").view()).value());
+      },
+      "operation"_a, "a"_a, "b"_a,
+      "The shape of `b @ a.mT`, where each batch size of `a` divides that of `b`.");
   module.def(
       "cat",
       [](Text operation, Many operands, Integer axis) {
@@ -106,6 +121,15 @@ void bind_views(nb::module_& module) {
       },
       "operation"_a, "x"_a, "sizes"_a,
       "`sizes`, with a -1 worked out, if they hold as much as `x`.");
+  module.def(
+      "reshape_into",
+      [](Text operation, One x, List sizes, One output) {
+        return Py(reshape_into(operation("operation"), x("x").view(), sizes("sizes"),
+                               output("output").view())
+                      .value());
+      },
+      "operation"_a, "x"_a, "sizes"_a, "output"_a,
+      "As reshape(), where the answer must be the shape of `output`.");
   module.def(
       "permute",
       [](Text operation, One x, List axes) {
@@ -226,10 +250,13 @@ void bind_properties(nb::module_& module) {
       "has_dtype",
       [](Text operation, One x, const Py<DType>& needed) {
         const DType dtype = needed("needed");
-        // Or every dtype that plainfault lacks would pass for any other.
-        if (dtype == DType::unknown)
-          refuse(PyExc_ValueError, "needed", "a dtype that plainfault knows", needed.object);
-        has_dtype(operation("operation"), x("x").view(), dtype).throw_if_failed();
+        const Tensor tensor = x("x");
+        if (dtype != DType::unknown) {
+          return has_dtype(operation("operation"), tensor.view(), dtype).throw_if_failed();
+        }
+        const std::string name = own_dtype_name(needed.object);
+        if (name.empty()) refuse(PyExc_ValueError, "needed", "a dtype with a name", needed.object);
+        has_dtype(operation("operation"), tensor.view(), OwnDType{name.c_str()}).throw_if_failed();
       },
       "operation"_a, "x"_a, "needed"_a,
       "Requires a dtype, given by name or as any library's own object.");

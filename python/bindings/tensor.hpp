@@ -22,8 +22,14 @@ struct Tensor {
   DType dtype = DType::unknown;
   Sizes shape;
   Sizes strides;
+  std::string own_dtype;  ///< The name of a dtype that is `unknown`, if it has one.
+  bool innermost_first = false;
 
-  TensorView view() const { return TensorView(name, dtype, shape).with_strides(strides); }
+  TensorView view() const {
+    return TensorView(name, dtype, ShapeView(shape).innermost_first(innermost_first))
+        .with_strides(strides)
+        .with_own_dtype({own_dtype.empty() ? nullptr : own_dtype.c_str()});
+  }
 };
 
 inline std::vector<TensorView> views(const std::vector<Tensor>& tensors) {

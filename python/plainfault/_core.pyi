@@ -49,10 +49,11 @@ class Request:
     What is to be allocated. It can be used many times.
 
     Give `bytes`, or `dtype` and `shape`, or all three. With no `file`, it names the calling line.
-    `operation` and `operands` say what the allocation is the result of.
+    `operation` and `operands` say what the allocation is the result of. A runtime's own `dtype`, such
+    as "q8_0", has a `block` of (elements, bytes). `axis_names` has a name or "" for each axis.
     """
 
-    def __init__(self, label: str = '', bytes: int | None = None, *, dtype: object | None = None, shape: int | Sequence[int] | None = None, file: str | None = None, line: int = 0, scope: str = '', operation: str = '', operands: Iterable[plainfault.Operand] = ()) -> None: ...
+    def __init__(self, label: str = '', bytes: int | None = None, *, dtype: object | None = None, shape: int | Sequence[int] | None = None, file: str | None = None, line: int = 0, scope: str = '', operation: str = '', operands: Iterable[plainfault.Operand] = (), block: Iterable[int] | None = None, axis_names: Iterable[str] | None = None, innermost_first: bool = False) -> None: ...
 
     @property
     def label(self) -> str: ...
@@ -144,13 +145,21 @@ def tensor_text(arg: plainfault.Operand, /) -> str: ...
 def describe(tensor: plainfault.Operand, /) -> tuple[str, tuple[int, ...], tuple[int, ...]]: ...
 
 def broadcast(operation: str, *operands: plainfault.Operand) -> tuple[int, ...]:
-    """The shape that the operands broadcast to. Axes align from the right."""
+    """The shape that the operands broadcast to. Axes align from the inside."""
 
 def broadcast_to(operation: str, x: plainfault.Operand, target: plainfault.Operand) -> tuple[int, ...]:
     """The shape of `target`, if `x` broadcasts to it unchanged."""
 
 def matmul(operation: str, a: plainfault.Operand, b: plainfault.Operand) -> tuple[int, ...]:
     """The shape of `a @ b`."""
+
+def tile_to(operation: str, x: plainfault.Operand, target: plainfault.Operand) -> tuple[int, ...]:
+    """The shape of `target`, if whole copies of `x` fill it."""
+
+def grouped_matmul(operation: str, a: plainfault.Operand, b: plainfault.Operand) -> tuple[int, ...]:
+    """
+    The shape of `b @ a.mT`, where each batch size of `a` divides that of `b`.
+    """
 
 def cat(operation: str, operands: Iterable[plainfault.Operand], axis: int) -> tuple[int, ...]:
     """The shape of `operands` joined along `axis`."""
@@ -166,6 +175,9 @@ def scatter(operation: str, x: plainfault.Operand, axis: int, index: plainfault.
 
 def reshape(operation: str, x: plainfault.Operand, sizes: int | Sequence[int]) -> tuple[int, ...]:
     """`sizes`, with a -1 worked out, if they hold as much as `x`."""
+
+def reshape_into(operation: str, x: plainfault.Operand, sizes: int | Sequence[int], output: plainfault.Operand) -> tuple[int, ...]:
+    """As reshape(), where the answer must be the shape of `output`."""
 
 def permute(operation: str, x: plainfault.Operand, axes: int | Sequence[int]) -> tuple[int, ...]:
     """The shape whose axis `i` is axis `axes[i]` of `x`."""

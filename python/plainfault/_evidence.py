@@ -60,6 +60,8 @@ class MemoryEvidence:
         scope: str = ""
         caller: str = ""
         growth: Growth = field(default_factory=Growth)
+        own_dtype: str = ""
+        """The runtime's own name for the dtype, such as "q8_0"."""
 
     @dataclass
     class Planned(Item):
@@ -84,6 +86,14 @@ class MemoryEvidence:
 
         name: str = ""
         most: int = 0
+
+    @dataclass
+    class Passed:
+        """A limit that is passed besides the verdict's. It is named as in MemoryLimits."""
+
+        name: str = ""
+        limit: int = 0
+        shortfall: int = 0
 
     subject: Item = field(default_factory=Item)
     """The request, the work that failed late, or the allocation that was wrongly freed."""
@@ -120,3 +130,6 @@ class MemoryEvidence:
     largest_hole: int = 0
     segment_bytes: int = 0
     pins: list[Item] = field(default_factory=list)
+    also_passed: list[Passed] = field(default_factory=list)
+    fits_together: bool = False
+    """Whether all of `fits` must hold, and not just one."""

@@ -52,6 +52,8 @@ class MemorySnapshot:
         label: str = ""
         dtype: str = "unknown"
         shape: list[int] | None = None
+        own_dtype: str = ""
+        """The runtime's own name for the dtype, such as "q8_0"."""
 
     @dataclass
     class Segment:

@@ -26,12 +26,16 @@ class TensorView:
     dtype: str = "unknown"
     shape: tuple[int, ...] = ()
     strides: tuple[int, ...] | None = None
+    innermost_first: bool = False
+    """Whether the first size is the innermost axis, as in ggml and Fortran."""
 
     @classmethod
     def of(cls, name: str, tensor: Operand) -> TensorView:
         """Gives a name to a tensor of any library, or to a tuple of sizes."""
         dtype, shape, strides = _core.describe(tensor)
-        return cls(name, dtype, shape, strides or None)
+        return cls(
+            name, dtype, shape, strides or None, getattr(tensor, "innermost_first", False) is True
+        )
 
     def __str__(self) -> str:
         return _core.tensor_text(self)

@@ -3,6 +3,7 @@
 #undef PF_HOSTED
 #define PF_HOSTED 1
 
+#include <plainfault/core/require.h>
 #include <plainfault/core/shape_rules.h>
 
 #include <algorithm>
@@ -29,8 +30,42 @@ plainfault_shape_string to_c(ShapeView shape) {
 }
 
 Operand from_c(const plainfault_operand& operand) {
-  if (operand.sizes32 != nullptr) return {operand.name, {operand.sizes32, operand.rank}};
-  return {operand.name, {operand.sizes, operand.rank}};
+  const ShapeView shape = operand.sizes32 != nullptr ? ShapeView(operand.sizes32, operand.rank)
+                                                     : ShapeView(operand.sizes, operand.rank);
+  return {operand.name, shape.innermost_first(operand.innermost_first)};
+}
+
+TensorView tensor_of(const plainfault_operand& operand, const char* dtype) {
+  return detail::tensor_of_named_dtype(operand.name, {dtype}, from_c(operand).shape);
+}
+
+Value value_of(const pf_c_value& value) {
+  switch (value.type) {
+    case PLAINFAULT_DETAIL_SIGNED:
+      return value.as.integer;
+    case PLAINFAULT_DETAIL_UNSIGNED:
+      return value.as.natural;
+    case PLAINFAULT_DETAIL_FLOAT:
+      return value.as.single;
+    case PLAINFAULT_DETAIL_DOUBLE:
+      return value.as.real;
+    case PLAINFAULT_DETAIL_BOOL:
+      return value.as.integer != 0;
+    case PLAINFAULT_DETAIL_STRING:
+      return value.as.text;
+    case PLAINFAULT_DETAIL_TENSOR:
+      return tensor_of(value.as.tensor, value.as.tensor.dtype);
+    default:
+      return {};
+  }
+}
+
+void clear(plainfault_rule_result& result) {
+  result.rank = 0;
+  result.file = result.function = nullptr;
+  result.line = 0;
+  result.reserved[0] = 0;
+  result.message[0] = '\0';
 }
 
 struct OperandSpan {
@@ -43,9 +78,7 @@ struct OperandSpan {
 
 plainfault_rule_status deliver(const Status& status, plainfault_rule_result* result) {
   if (result != nullptr) {
-    result->rank = 0;
-    std::memset(result->reserved, 0, sizeof result->reserved);
-    result->message[0] = '\0';
+    clear(*result);
     if (!status.ok()) copy_text(status.error().message(), result->message);
   }
   return static_cast<plainfault_rule_status>(status.error().code());
@@ -90,6 +123,25 @@ plainfault_rule_status plainfault_matmul(const char* operation, plainfault_opera
   return deliver(matmul(operation, from_c(a), from_c(b)), result);
 }
 
+plainfault_rule_status plainfault_tile_to(const char* operation, plainfault_operand x,
+                                          plainfault_operand target,
+                                          plainfault_rule_result* result) {
+  return deliver(tile_to(operation, from_c(x), from_c(target)), result);
+}
+
+plainfault_rule_status plainfault_grouped_matmul(const char* operation, plainfault_operand a,
+                                                 plainfault_operand b,
+                                                 plainfault_rule_result* result) {
+  return deliver(grouped_matmul(operation, from_c(a), from_c(b)), result);
+}
+
+plainfault_rule_status plainfault_reshape_into(const char* operation, plainfault_operand x,
+                                               const int64_t* sizes, size_t rank,
+                                               plainfault_operand output,
+                                               plainfault_rule_result* result) {
+  return deliver(reshape_into(operation, from_c(x), {sizes, rank}, from_c(output)), result);
+}
+
 plainfault_rule_status plainfault_reshape(const char* operation, plainfault_operand x,
                                           const int64_t* sizes, size_t rank,
                                           plainfault_rule_result* result) {
@@ -123,7 +175,47 @@ plainfault_rule_status plainfault_count_bytes(const char* operation, plainfault_
                                               const char* dtype, size_t* bytes,
                                               plainfault_rule_result* result) {
   const Result<std::size_t> count =
-      count_bytes(operation, {x.name, dtype_from_name(Name(dtype).text()), from_c(x).shape});
+      count_bytes(operation, tensor_of(x, dtype != nullptr ? dtype : x.dtype));
   if (count.ok() && bytes != nullptr) *bytes = count.value();
   return deliver(count, result);
+}
+
+bool pf_c_fail(plainfault_rule_result* result, const char* file, const char* function,
+               uint32_t line, const pf_c_value* values, size_t count) {
+  if (result == nullptr) return false;
+  Value shown[PLAINFAULT_MAX_VALUES];
+  count = std::min(count - 1, std::size(shown));
+  std::transform(values + 1, values + 1 + count, shown, value_of);
+  // A value may view the sizes or the message in `result`.
+  FixedText<sizeof result->message - 1> message;
+  format_to(message, Name(values[0].as.text).text(), shown, count);
+  clear(*result);
+  copy_text(message.c_str(), result->message);
+  pf_c_locate(result, file, function, line);
+  return false;
+}
+
+void pf_c_locate(plainfault_rule_result* result, const char* file, const char* function,
+                 uint32_t line) {
+  if (result == nullptr || result->file != nullptr) return;
+  result->file = file;
+  result->function = function;
+  result->line = line;
+}
+
+plainfault_report_string plainfault_rule_report(const plainfault_rule_result* result) {
+  plainfault_report_string report{};
+  if (result == nullptr || (result->message[0] == '\0' && result->file == nullptr)) return report;
+  Error error;
+  detail::begin_error(error);
+  detail::Access::set(error, ErrorCode::argument, true);
+  detail::ErrorDetails& details = detail::Access::details(error);
+  Sink(details.text).write(result->message);
+  if (result->file != nullptr) {
+    details.file = result->file;
+    details.function = result->function;
+    details.line = result->line;
+  }
+  copy_text(error.report().c_str(), report.text);
+  return report;
 }

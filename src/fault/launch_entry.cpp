@@ -12,6 +12,7 @@ namespace {
 
 constexpr std::size_t label_limit = 120;
 constexpr std::size_t name_limit = 60;
+constexpr auto own_dtype_follows = static_cast<DType>(UINT8_MAX);
 
 template <class T>
 void put(char*& at, T value) {
@@ -61,12 +62,14 @@ void LaunchEntry::store(std::uint64_t number, const LaunchInfo& info) noexcept {
     const TensorView& tensor = info.tensors[stored];
     const ShapeView shape = tensor.shape;
     const std::string_view name = clip(tensor.name.text(), name_limit);
+    const std::string_view own = clip(Name(tensor.own_dtype.name).text(), name_limit);
     const std::size_t axes = std::min(shape.rank(), max_rank);
-    const std::size_t needed =
-        1 + name.size() + sizeof(DType) + sizeof(std::uint32_t) + axes * sizeof(std::int64_t);
+    const std::size_t needed = 1 + name.size() + (own.empty() ? 0 : 1 + own.size()) +
+                               sizeof(DType) + sizeof(std::uint32_t) + axes * sizeof(std::int64_t);
     if (needed > static_cast<std::size_t>(std::end(bytes_) - at)) break;
     put_text(at, name);
-    put(at, tensor.dtype);
+    put(at, own.empty() ? static_cast<DType>(dtype_index(tensor.dtype)) : own_dtype_follows);
+    if (!own.empty()) put_text(at, own);
     put(at, static_cast<std::uint32_t>(shape.rank()));
     for (std::size_t axis = 0; axis < axes; ++axis) put(at, shape[axis]);
   }
@@ -79,13 +82,16 @@ Launch LaunchEntry::load() const {
   for (std::uint32_t i = 0; i < stored_count_; ++i) {
     const std::string name = take_text<name_limit>(at);
     const auto dtype = take<DType>(at);
+    const std::string own = dtype == own_dtype_follows ? take_text<name_limit>(at) : "";
     const std::size_t rank = take<std::uint32_t>(at);
     // A shape's text reads no further than max_rank, and says how many axes are left.
     std::int64_t sizes[max_rank] = {};
     for (std::size_t axis = 0; axis < std::min(rank, max_rank); ++axis) {
       sizes[axis] = take<std::int64_t>(at);
     }
-    Value(TensorView(name, dtype, {sizes, rank})).write(launch.tensors.emplace_back());
+    const OwnDType own_dtype{own.empty() ? nullptr : own.c_str()};
+    Value(TensorView(name, dtype, {sizes, rank}).with_own_dtype(own_dtype))
+        .write(launch.tensors.emplace_back());
   }
   if (stored_count_ < tensor_count_) {
     launch.tensors.push_back("... " + std::to_string(tensor_count_ - stored_count_) + " more");

@@ -6,14 +6,11 @@
 #include <type_traits>
 
 #include "fault/attempt.hpp"
+#include "memory/c_ledger.hpp"
 #include "memory/containers/array.hpp"
 #include "memory/containers/largest.hpp"
 #include "memory/diagnosis/verdict.hpp"
 #include "memory/ledger/scope_path.hpp"
-
-struct plainfault_ledger : plainfault::Ledger {
-  using Ledger::Ledger;
-};
 
 namespace plainfault {
 namespace {
@@ -39,9 +36,11 @@ DriverCode from_c(const plainfault_driver_code* given) {
 
 template <class Described>
 TensorView tensor_of(const Described& given) {
-  return {given.label,
-          given.dtype != nullptr ? dtype_from_name(given.dtype) : DType::unknown,
-          {given.sizes, given.sizes != nullptr ? given.rank : 0}};
+  const ShapeView shape(given.sizes, given.sizes != nullptr ? given.rank : 0);
+  return detail::tensor_of_named_dtype(given.label,
+                                       {given.dtype, given.block_elements, given.block_bytes},
+                                       shape.innermost_first(given.innermost_first))
+      .with_axis_names(given.axis_names);
 }
 
 Request from_c(const plainfault_request* given) {
@@ -73,6 +72,7 @@ struct PlannedRequest {
       }
     }
     request.plan = {plan.begin(), plan.size()};
+    request.plan_alignment = given->plan_alignment;
   }
 
   Request request;
@@ -276,12 +276,7 @@ uint64_t plainfault_ledger_on_fault(plainfault_ledger* ledger, plainfault_listen
   std::uint64_t id = 0;
   detail::attempt([&] {
     id = ledger->on_fault([=](const MemoryFault& fault, std::string_view message) {
-      const plainfault_memory_fault given = {message.data(),
-                                             static_cast<plainfault_memory_fault_kind>(fault.kind),
-                                             static_cast<plainfault_verdict>(fault.verdict),
-                                             fault.bytes,
-                                             fault.count,
-                                             fault.seconds};
+      const plainfault_memory_fault given = memory::c_fault(fault, message.data());
       listener(context, &given);
     });
   });
@@ -293,8 +288,7 @@ void plainfault_ledger_remove_listener(plainfault_ledger* ledger, uint64_t id) {
 }
 
 plainfault_memory_totals plainfault_ledger_totals(const plainfault_ledger* ledger) {
-  const MemoryTotals totals = ledger->totals();
-  return {totals.live.bytes, totals.live.count, totals.held.bytes, totals.peak.bytes, {}};
+  return memory::c_totals(ledger->totals());
 }
 
 size_t plainfault_scope_enter(const char* name) { return memory::enter_scope(or_empty(name)); }

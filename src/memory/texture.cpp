@@ -10,8 +10,7 @@ using memory::times;
 
 Texture nchw_texture(ShapeView shape, TextureKind kind) noexcept {
   const auto from_end = [&](std::size_t back) -> std::uint64_t {
-    if (back > shape.rank()) return 1;
-    return static_cast<std::uint64_t>(std::max<std::int64_t>(shape[shape.rank() - back], 0));
+    return static_cast<std::uint64_t>(std::max<std::int64_t>(detail::inner_size(shape, back), 0));
   };
   std::uint64_t slices = (from_end(3) + 3) / 4;
   for (std::size_t back = 4; back <= shape.rank(); ++back) slices = times(slices, from_end(back));

@@ -27,6 +27,7 @@ Json address(std::uint64_t value) {
 
 std::string tensor_text(const Allocation& allocation) {
   std::string text = allocation.dtype == DType::unknown ? "" : dtype_name(allocation.dtype);
+  if (!allocation.own_dtype.empty()) text = allocation.own_dtype;
   if (allocation.shape) text += shape_text(*allocation.shape).view();
   return text;
 }

@@ -145,7 +145,7 @@ void fields(Field&& field, MemorySnapshot::Site& value) {
 template <class Field>
 void fields(Field&& field, MemorySnapshot::Allocation& value) {
   PF_FIELD(handle), PF_FIELD(bytes), PF_FIELD(site), PF_FIELD(label), PF_FIELD(dtype);
-  PF_FIELD(shape);
+  PF_FIELD(shape), PF_FIELD(own_dtype);
 }
 
 template <class Field>

@@ -88,9 +88,9 @@ void write_largest(std::string& out, const RecordedLedger& ledger) {
   for (std::size_t index = 0; index < std::min<std::size_t>(ledger.allocations.size(), 3);
        ++index) {
     const auto& allocation = ledger.allocations[index];
-    Request request = Request::buffer(allocation.label, 0);
-    if (allocation.shape)
-      request = Request::buffer({allocation.label, allocation.dtype, *allocation.shape}, 0);
+    Request request = Request::buffer(memory::tensor_of(allocation), 0);
+    request.label = allocation.label;
+    request.shaped &= allocation.shape.has_value();
     start_line(out, std::exchange(heading, ""));
     memory::write_subject(out, request);
     format_to(out, " {}", {bytes_text(allocation.bytes)});

@@ -120,6 +120,12 @@ class TokenReader {
         Value(TensorView(label, dtype, shape().view())).write(text);
         break;
       }
+      case detail::token_type_own_tensor: {
+        const std::string dtype = name();
+        const std::string label = name();
+        Value(TensorView(label, OwnDType{dtype.c_str()}, shape().view())).write(text);
+        break;
+      }
       case detail::token_type_operation:
         detail::show(text, detail::as_operation(name()));
         break;

@@ -1,5 +1,6 @@
 plainfault_test(core_test LABEL core LIBRARIES plainfault::plainfault
-  SOURCES c_caller.c format_test.cpp levels_test.cpp real_failures_test.cpp require_test.cpp
+  SOURCES c_caller.c format_test.cpp levels_test.cpp own_terms_test.cpp
+          real_failures_test.cpp require_test.cpp
           rules_test.cpp shape_rules_test.cpp shape_test.cpp)
 
 # One source at each setting, all in one program.

@@ -1,11 +1,15 @@
 #include <gtest/gtest.h>
-#include <plainfault/core/shape_rules.h>
+#include <plainfault/core/require.h>
 
 #include <plainfault/core/shape.hpp>
 #include <string>
 #include <vector>
 
 extern "C" plainfault_rule_status check_linear(int32_t bias_size, plainfault_rule_result* result);
+extern "C" plainfault_rule_status check_values(bool holds, int* evaluated,
+                                               plainfault_rule_result* result);
+extern "C" plainfault_rule_status check_layer(int64_t heads, plainfault_rule_result* result);
+extern "C" bool check_miscounted(plainfault_rule_result* result, bool spare);
 
 namespace {
 
@@ -18,10 +22,45 @@ class CRules : public testing::Test {
 
   static constexpr int64_t sizes[] = {2, 3};
   static constexpr int64_t order[] = {-1, 0};
-  static constexpr plainfault_operand x = {"x", 2, sizes, nullptr, {}};
+  static constexpr plainfault_operand x = {"x", 2, sizes, nullptr, nullptr, false, {}};
   static constexpr plainfault_operand pair[] = {x, x};
   plainfault_rule_result result{};
 };
+
+TEST_F(CRules, ACheckEvaluatesAndShowsItsValuesOnlyWhenItFails) {
+  int evaluated = 0;
+  EXPECT_EQ(check_values(true, &evaluated, &result), PLAINFAULT_RULE_OK);
+  EXPECT_EQ(check_values(false, &evaluated, &result), PLAINFAULT_RULE_ARGUMENT);
+  EXPECT_STREQ(result.message,
+               "-1 18446744073709551615 0.1 0.1 false a\\x1bb k q8_0(64, 3) {(64, 3)}");
+  EXPECT_STREQ(result.function, "check_values");
+  EXPECT_EQ(check_values(false, &evaluated, nullptr), PLAINFAULT_RULE_ARGUMENT);
+}
+
+TEST_F(CRules, ARuleTakesThePlaceOfTheFirstTry) {
+  EXPECT_EQ(check_layer(12, &result), PLAINFAULT_RULE_SHAPE);
+  EXPECT_STREQ(plainfault_rule_report(&result).text,
+               "error: kq: cannot multiply k (128, 512, 8) by q (128, 7, 12): batch size 8 does "
+               "not divide 12 at axis 2\n"
+               "  at       check_attention, ops.c:200\n");
+  EXPECT_EQ(outcome(check_layer(32, &result)), "0 (512, 7, 32)");
+  EXPECT_STREQ(plainfault_rule_report(&result).text, "");
+}
+
+TEST_F(CRules, AMiscountedFormatLosesNothing) {
+  EXPECT_FALSE(check_miscounted(&result, true));
+  EXPECT_STREQ(result.message, "1 [2]");
+  EXPECT_FALSE(check_miscounted(&result, false));
+  EXPECT_STREQ(result.message, "?");
+}
+
+TEST_F(CRules, TileAndReshapeIntoAnOutput) {
+  EXPECT_EQ(outcome(plainfault_tile_to("add", x, x, &result)), "0 (2, 3)");
+  const int64_t open[] = {3, -1};
+  EXPECT_EQ(outcome(plainfault_reshape_into("view", x, open, 2, x, &result)),
+            "2 ()view: cannot reshape x (2, 3) to (3, -1), which is (3, 2), into x (2, 3): 3 and 2 "
+            "differ at axis 0");
+}
 
 TEST_F(CRules, ChainFromC) {
   EXPECT_EQ(outcome(check_linear(7, &result)),
@@ -45,7 +84,7 @@ TEST_F(CRules, CountBytesTakesADTypeByName) {
   EXPECT_EQ(outcome(plainfault_count_bytes("op", x, "float16", &bytes, &result)), "0 ()");
   EXPECT_EQ(bytes, 12U);
   EXPECT_EQ(outcome(plainfault_count_bytes("op", x, "half", &bytes, &result)),
-            "5 ()op: x (2, 3) has an unknown dtype");
+            "5 ()op: x half(2, 3) has an unknown dtype");
 }
 
 TEST_F(CRules, ShapeTextIsTheSameAsInCpp) {

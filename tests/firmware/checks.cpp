@@ -132,6 +132,11 @@ void run_checks() {
   RUN(pf::has_rank(PF_NAME("bmm"), B, 3));
   RUN(pf::output_matches(PF_NAME("add"), A, b_sizes));
   RUN(pf::count_elements(PF_NAME("empty"), {huge, 2}));
+  RUN(pf::tile_to(PF_NAME("repeat"), B, A));
+  RUN(pf::grouped_matmul(PF_NAME("mul_mat"), pf::ShapeView(a_sizes).innermost_first(),
+                         pf::ShapeView(b_sizes).innermost_first()));
+  RUN(pf::reshape_into(PF_NAME("view"), A, {-1, 4}, B));
+  RUN(pf::same_dtype(PF_NAME("add"), IMAGE, {{}, pf::OwnDType{"q8_0"}, b_sizes}));
 #if SIZE_MAX == UINT32_MAX
   // This size is too large only for a 32-bit machine.
   RUN(pf::count_bytes(PF_NAME("empty"), {{}, DType::bfloat16, large}));

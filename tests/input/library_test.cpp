@@ -75,7 +75,8 @@ TEST(HostileText, IsEscapedInAnAllocationErrorAndABadFree) {
 }
 
 TEST(HostileText, IsEscapedInAPlanThatDoesNotFit) {
-  const plainfault_planned_tensor planned{hostile, hostile, sizes, 2, 0, 200, 0, 1, {}};
+  const plainfault_planned_tensor planned{hostile, hostile, sizes, 2, 0,     200, 0,
+                                          1,       nullptr, 0,     0, false, {}};
   plainfault_request request{};
   request.label = request.file = request.dtype = hostile;
   request.bytes = 200;
@@ -90,7 +91,7 @@ TEST(HostileText, IsEscapedInAPlanThatDoesNotFit) {
             "  short    by 100 bytes; freeing memory will not help\n"
             "  fits     up to 100 bytes\n"
             "  plan     peaks at step 0, with 200 bytes live in 1 of 1 tensor\n"
-            "           \"<>\" (2, 3) 200 bytes at offset 0, steps 0 to 1\n"
+            "           \"<>\" <>(2, 3) 200 bytes at offset 0, steps 0 to 1\n"
             "  at       <>:0");
 }
 

@@ -38,7 +38,8 @@ static void diagnoses_with_no_ledger(void) {
                                       .sizes = sizes,
                                       .rank = 4,
                                       .layout = PLAINFAULT_TEXTURE_NCHW};
-  const plainfault_planned_tensor plan[] = {{"fc", "float16", sizes, 4, 0, 32000, 1, 2, {0}}};
+  const plainfault_planned_tensor plan[] = {
+      {"fc", "float16", sizes, 4, 0, 32000, 1, 2, NULL, 0, 0, false, {0}}};
   const plainfault_request planned = {
       .label = "graph", .bytes = 32000, .plan = plan, .plan_size = 1};
   const plainfault_holder holder = {.label = "weights", .bytes = 92000, .count = 3};

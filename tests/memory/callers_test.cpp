@@ -8,7 +8,7 @@ namespace {
 Callers::Frames stack(std::initializer_list<std::pair<const char*, std::uint32_t>> calls) {
   Callers::Frames frames;
   for (const auto& [function, line] : calls)
-    frames.emplace_back(Frame{function, "a.c", line, {}, 0});
+    frames.emplace_back(Frame{function, "a.c", line, "a.out", line});
   return frames;
 }
 

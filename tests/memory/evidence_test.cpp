@@ -55,13 +55,19 @@ TEST(Evidence, OtherRanksFoldIntoNchw) {
 TEST(Evidence, EachSizeThatFitsIsTheLargestThatDoes) {
   std::mt19937 random(1);
   const MemoryLimits limits = {0, 0, 40000, 0, 0, 24, 20, 0, 0, 0, 30};
-  const std::regex choice("with ([NCHW]) <= (\\d+)");
+  const std::regex choice("([NCHW]) <= (\\d+)");
   int checked = 0;
   for (int round = 0; round < 500; ++round) {
     std::int64_t sizes[4];
     for (std::int64_t& size : sizes) size = 1 + static_cast<std::int64_t>(random() % 28);
     const auto request = [&] { return Request::texture({"x", DType::float16, sizes}); };
-    const std::string message = diagnose(request(), limits).message.c_str();
+    const Diagnosis diagnosis = diagnose(request(), limits);
+    const std::string message = diagnosis.message.c_str();
+    if (const MemoryEvidence evidence = diagnosis.evidence().value(); evidence.fits_together) {
+      for (const MemoryEvidence::Fit& fit : evidence.fits) {
+        sizes[std::string("NCHW").find(fit.name)] = static_cast<std::int64_t>(fit.most);
+      }
+    }
     for (std::sregex_iterator match(message.begin(), message.end(), choice), end; match != end;
          ++match) {
       std::int64_t& size = sizes[std::string("NCHW").find(match->str(1))];

@@ -99,7 +99,7 @@ def test_unknown_dtype_needs_a_size():
     with pytest.raises(ValueError) as raised:
         Request("x", dtype="q4_0", shape=(32,))
     assert str(raised.value) == (
-        "dtype must be one that plainfault knows, unless bytes is given, not 'q4_0'"
+        "dtype must be one that plainfault knows, unless bytes or block is given, not 'q4_0'"
     )
 
 
@@ -202,3 +202,27 @@ def test_scopes_nest_and_belong_to_one_thread_or_task():
         thread.join()
     assert [site.scope for site in ledger.snapshot().sites] == ["model/task3", "model/task2", ""]
     assert MemoryScope.current() == ""
+
+
+def test_a_request_may_be_in_a_runtimes_own_terms():
+    request = Request(
+        "k",
+        dtype="q8_0",
+        block=(32, 34),
+        shape=(1024, 131072),
+        axis_names=("n_embd", "n_ctx"),
+        innermost_first=True,
+        file="",
+    )
+    diagnosis = plainfault.diagnose(request, plainfault.MemoryLimits(total_bytes=100 << 20))
+    assert diagnosis.message == (
+        'cannot allocate "k" q8_0(1024, 131072): it needs 136.0 MiB, '
+        "and the device has 100.0 MiB in all\n"
+        "  short    by 36.0 MiB; freeing memory will not help\n"
+        "  fits     with n_embd <= 736, or with n_ctx <= 96376"
+    )
+    assert diagnosis.evidence.subject.own_dtype == "q8_0"
+    with pytest.raises(ValueError, match=r"^axis_names must be one name for each axis"):
+        Request("k", dtype="int8", shape=(2, 3), axis_names=["rows"])
+    with pytest.raises(ValueError, match=r"^block must be \(elements, bytes\), both above 0"):
+        Request("k", dtype="q8_0", shape=(2, 3), block=(0, 34))

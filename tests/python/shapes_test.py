@@ -190,8 +190,9 @@ def test_properties_are_read_from_arrays():
 def test_dtypes_that_plainfault_does_not_know_are_not_taken_for_each_other():
     dates, text = np.zeros(2, "datetime64[s]"), np.zeros(2, "U3")
     assert refusal(shapes.same_dtype, "op", dates, text).code is ErrorCode.dtype
-    with pytest.raises(ValueError, match=r"^needed must be a dtype that plainfault knows, not "):
-        shapes.has_dtype("op", dates, text.dtype)
+    assert refusal(shapes.has_dtype, "op", dates, text.dtype).code is ErrorCode.dtype
+    with pytest.raises(ValueError, match=r"^needed must be a dtype with a name, not 'unknown'"):
+        shapes.has_dtype("op", dates, "unknown")
 
 
 @pytest.mark.parametrize(
@@ -207,3 +208,23 @@ def test_what_is_not_a_shape_is_named(a, kind, message):
     with pytest.raises(kind) as raised:
         shapes.matmul("op", a, (2, 2))
     assert str(raised.value) == message
+
+
+def test_a_dtype_that_plainfault_does_not_know_is_shown_by_its_name():
+    k = TensorView("k", "q8_0", (3, 64))
+    assert str(TensorView.of("v", k)) == "v q8_0(3, 64)"
+    shapes.has_dtype("op", k, "q8_0")
+    shapes.same_dtype("op", k, k)
+    assert str(refusal(shapes.has_dtype, "op", k, "q4_0")) == "op: k (3, 64) must be q4_0, not q8_0"
+    first, second = np.zeros(2, [("a", "i8")]), np.zeros(2, [("a", "f8")])
+    assert refusal(shapes.same_dtype, "op", first, second).code is ErrorCode.dtype
+
+
+def test_operands_that_repeat_may_be_innermost_first():
+    k = TensorView("k", "f16", (128, 512, 8), innermost_first=True)
+    q = TensorView("q", "f32", (128, 7, 32), innermost_first=True)
+    assert shapes.grouped_matmul("kq", k, q) == (512, 7, 32)
+    assert str(refusal(shapes.tile_to, "add", k, q)) == (
+        "add: cannot tile k (128, 512, 8) to q (128, 7, 32): 512 does not divide 7 at axis 1"
+    )
+    assert shapes.reshape_into("view", (2, 3, 4), (-1, 4), (6, 4)) == (6, 4)

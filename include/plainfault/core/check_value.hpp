@@ -34,6 +34,7 @@ enum class DTypeNumber : std::uint32_t {};
 struct TypedOperand {
   Operand operand;
   DType dtype;
+  const char* own_dtype;
 };
 
 template <class T, class... Types>
@@ -52,6 +53,8 @@ PF_DETAIL_INLINE decltype(auto) pack(const T& value) {
     return static_cast<Bool>(value);
   } else if constexpr (std::is_same_v<Plain, DType>) {
     return static_cast<DTypeNumber>(value);
+  } else if constexpr (std::is_same_v<Plain, OwnDType>) {
+    return Name(value.name);
   } else if constexpr (std::is_same_v<Plain, float>) {
     return Float32{bits_of<std::uint32_t>(value)};
   } else if constexpr (std::is_same_v<Plain, double>) {
@@ -67,7 +70,7 @@ PF_DETAIL_INLINE decltype(auto) pack(const T& value) {
     return Name(value);
   } else if constexpr (std::is_convertible_v<const T&, TensorView>) {
     const TensorView& tensor = value;
-    return TypedOperand{hand_over(Operand(tensor)), tensor.dtype};
+    return TypedOperand{hand_over(Operand(tensor)), tensor.dtype, tensor.own_dtype.name};
   } else if constexpr (std::is_convertible_v<const T&, ShapeView>) {
     return ShapeView(value);
   } else {
@@ -114,7 +117,7 @@ inline void show(const Sink& sink, const Operand& value) { write_operand(sink, v
 inline void show(const Sink& sink, const OperandList& value) { write_operands(sink, value); }
 
 inline void show(const Sink& sink, const TypedOperand& value) {
-  write_tensor(sink, value.operand.name, value.dtype, value.operand.shape);
+  write_tensor(sink, value.operand.name, value.dtype, value.own_dtype, value.operand.shape);
 }
 
 inline void show(const Sink& sink, Bool value) { write_bool(sink, value != Bool{}); }

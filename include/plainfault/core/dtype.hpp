@@ -36,6 +36,13 @@ enum class DType : std::uint8_t {
   float4_e2m1fn = 24,
 };
 
+/// An element type in a runtime's own terms, such as {"q8_0", 32, 34}. The name must outlive it.
+struct OwnDType {
+  const char* name = nullptr;
+  std::uint32_t block_elements = 0;  ///< So many elements, along the innermost axis,
+  std::uint32_t block_bytes = 0;     ///< take so many bytes. Both are 0 if that is not known.
+};
+
 namespace detail {
 
 inline constexpr std::uint8_t dtype_widths[] = {0,  8,  8,  16,  32, 64, 8, 16, 32, 64, 16, 16, 32,

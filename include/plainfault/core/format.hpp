@@ -72,11 +72,13 @@ class Value {
   Value(ShapeView shape) : type_(PF_TYPE_SHAPE), shape_(shape) {}
   Value(const Shape& shape) : Value(ShapeView(shape)) {}
   Value(DType dtype) : type_(PF_TYPE_DTYPE), bits_(static_cast<std::uint64_t>(dtype)) {}
+  Value(const OwnDType& dtype) : Value(dtype.name) {}
   Value(const TensorView& tensor)
       : type_(PF_TYPE_TENSOR),
         bits_(static_cast<std::uint64_t>(tensor.dtype)),
         name_(tensor.name),
-        shape_(tensor.shape) {}
+        shape_(tensor.shape),
+        own_dtype_(tensor.own_dtype.name) {}
 
   /// A number, bool or dtype from its PF_TYPE_ number and raw bits. A signed integer must be
   /// extended to 64 bits, and a float32 is the low 32. Any other `type` gives no value.
@@ -108,7 +110,7 @@ class Value {
       case PF_TYPE_DTYPE:
         return detail::write_dtype(sink, dtype);
       case PF_TYPE_TENSOR:
-        return detail::write_tensor(detail::escaping(sink), name_, dtype, shape_);
+        return detail::write_tensor(detail::escaping(sink), name_, dtype, own_dtype_, shape_);
       default:
         return sink.write('?');
     }
@@ -119,6 +121,7 @@ class Value {
   std::uint64_t bits_ = 0;
   Name name_;
   ShapeView shape_;
+  const char* own_dtype_ = nullptr;
 };
 
 /// Writes `format` with each `{}` replaced by the next value, and `{{` and `}}` by one brace.

@@ -24,7 +24,7 @@ struct Fields {
   PF_DETAIL_INLINE static ShapeView copy(const ShapeView& shape) {
     ShapeView result;
     result.sizes_ = shape.sizes_;
-    result.extent_ = Extent(shape.extent_.rank(), shape.extent_.wide());
+    result.extent_ = Extent(shape.rank(), shape.extent_.wide(), shape.is_innermost_first());
     return result;
   }
 
@@ -36,6 +36,8 @@ struct Fields {
     TensorView result(copy(tensor.name), tensor.dtype, copy(tensor.shape));
     result.strides = copy(tensor.strides);
     result.dim_order = tensor.dim_order;
+    result.own_dtype = tensor.own_dtype;
+    result.axis_names = tensor.axis_names;
     return result;
   }
 };

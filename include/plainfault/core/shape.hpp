@@ -25,29 +25,36 @@ using IfSize = std::enable_if_t<std::is_integral_v<Int> && std::is_signed_v<Int>
 
 struct Fields;
 
-/// A view's rank and the width of its sizes, in one word so that a view fits two registers.
+/// A view's rank, the width of its sizes and their order, in one word so that a view fits two
+/// registers.
 class Extent {
  public:
 #if SIZE_MAX > UINT32_MAX
-  constexpr Extent(std::size_t rank, bool wide)
-      : rank_(static_cast<std::uint32_t>(rank)), wide_(wide) {}
+  constexpr Extent(std::size_t rank, bool wide, bool innermost_first = false)
+      : rank_(static_cast<std::uint32_t>(rank)), wide_(wide), innermost_first_(innermost_first) {}
   constexpr std::size_t rank() const { return rank_; }
   constexpr bool wide() const { return wide_; }
+  constexpr bool innermost_first() const { return innermost_first_; }
 
  private:
   std::uint32_t rank_;
   bool wide_;
+  bool innermost_first_;
 #else
-  constexpr Extent(std::size_t rank, bool wide) : both_(2 * rank + (wide ? 1 : 0)) {}
-  PF_DETAIL_INLINE constexpr std::size_t rank() const { return both_ / 2; }
-  PF_DETAIL_INLINE constexpr bool wide() const { return both_ % 2 != 0; }
+  constexpr Extent(std::size_t rank, bool wide, bool innermost_first = false)
+      : all_(4 * rank + (innermost_first ? 2 : 0) + (wide ? 1 : 0)) {}
+  PF_DETAIL_INLINE constexpr std::size_t rank() const { return all_ / 4; }
+  PF_DETAIL_INLINE constexpr bool wide() const { return (all_ & 1) != 0; }
+  PF_DETAIL_INLINE constexpr bool innermost_first() const { return (all_ & 2) != 0; }
 
  private:
-  std::size_t both_;
+  std::size_t all_;
 #endif
 };
 
 }  // namespace detail
+
+class Shape;
 
 /// A view of the caller's int32 or int64 sizes, which must outlive it. It also serves for other
 /// lists of integers, such as strides and axes. The default has rank 0.
@@ -66,13 +73,25 @@ class ShapeView {
   template <class Sizes,
             class = detail::IfSize<std::decay_t<decltype(*std::declval<const Sizes&>().data())>>>
   constexpr ShapeView(const Sizes& sizes)
-      : ShapeView(sizes.data(), static_cast<std::size_t>(sizes.size())) {}
+      : ShapeView(sizes.data(), static_cast<std::size_t>(sizes.size())) {
+    if constexpr (std::is_same_v<Sizes, Shape>) *this = innermost_first(sizes.is_innermost_first());
+  }
 
   /// For an argument such as `{2, 3}`. The list lasts only to the end of the statement.
   constexpr ShapeView(std::initializer_list<std::int64_t> sizes)
       : ShapeView(sizes.begin(), sizes.size()) {}
 
   PF_DETAIL_INLINE constexpr std::size_t rank() const { return extent_.rank(); }
+
+  /// The same sizes, of which the first is the innermost axis, as in ggml and Fortran. They are
+  /// still indexed and shown as they are stored, and rules align and number their axes from 0.
+  [[nodiscard]] constexpr ShapeView innermost_first(bool is = true) const {
+    ShapeView copy = *this;
+    copy.extent_ = detail::Extent(extent_.rank(), extent_.wide(), is);
+    return copy;
+  }
+
+  PF_DETAIL_INLINE constexpr bool is_innermost_first() const { return extent_.innermost_first(); }
 
   /// The size of `axis`, which must be less than rank().
   PF_DETAIL_INLINE std::int64_t operator[](std::size_t axis) const {
@@ -90,6 +109,7 @@ class ShapeView {
   detail::Extent extent_{0, false};
 };
 
+/// Compares the sizes as they are stored, whichever is innermost.
 inline bool operator==(ShapeView a, ShapeView b) {
   if (a.rank() != b.rank()) return false;
   for (std::size_t axis = 0; axis < a.rank(); ++axis) {
@@ -115,11 +135,12 @@ class Shape {
   static std::optional<Shape> from(ShapeView sizes) {
     Shape shape;
     if (!shape.resize(sizes.rank())) return std::nullopt;
+    shape.set_innermost_first(sizes.is_innermost_first());
     for (std::size_t axis = 0; axis < sizes.rank(); ++axis) shape[axis] = sizes[axis];
     return shape;
   }
 
-  /// Adds an innermost axis. Gives false, and changes nothing, if the shape is full.
+  /// Adds a last axis. Gives false, and changes nothing, if the shape is full.
   bool push_back(std::int64_t size) {
     if (rank_ == max_rank) return false;
     sizes_[rank_++] = size;
@@ -129,9 +150,13 @@ class Shape {
   /// Sets the rank; the caller must then set each new size. Gives false past max_rank.
   bool resize(std::size_t rank) {
     if (rank > max_rank) return false;
-    rank_ = rank;
+    rank_ = static_cast<std::uint16_t>(rank);
     return true;
   }
+
+  /// See ShapeView::innermost_first(). It moves no size.
+  void set_innermost_first(bool is) { innermost_first_ = is; }
+  bool is_innermost_first() const { return innermost_first_ != 0; }
 
   std::size_t rank() const { return rank_; }
   std::size_t size() const { return rank_; }
@@ -142,11 +167,27 @@ class Shape {
   std::int64_t& operator[](std::size_t axis) { return sizes_[axis]; }
 
  private:
-  std::size_t rank_ = 0;
+  // Of one width, so that one store sets both.
+  std::uint16_t rank_ = 0;
+  std::uint16_t innermost_first_ = 0;
   std::int64_t sizes_[max_rank];
 };
 
 namespace detail {
+
+/// Which of `rank` axes is `back` from the inside, where 1 is the innermost.
+PF_DETAIL_INLINE std::size_t inner_axis(bool innermost_first, std::size_t rank, std::size_t back) {
+  return innermost_first ? back - 1 : rank - back;
+}
+
+PF_DETAIL_INLINE std::size_t inner_axis(const ShapeView& shape, std::size_t back) {
+  return inner_axis(shape.is_innermost_first(), shape.rank(), back);
+}
+
+/// The size `back` axes from the inside, or 1 past the outermost axis.
+PF_DETAIL_INLINE std::int64_t inner_size(const ShapeView& shape, std::size_t back) {
+  return back <= shape.rank() ? shape[inner_axis(shape, back)] : 1;
+}
 
 inline void write_shape(const Sink& sink, const ShapeView& shape) {
   sink.write("(", 1);

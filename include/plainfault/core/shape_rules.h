@@ -4,6 +4,7 @@
 
 #include <plainfault/export.h>
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,14 +32,21 @@ typedef struct plainfault_operand {
   size_t rank;
   const int64_t* sizes;
   const int32_t* sizes32;
-  uint64_t reserved[3];
+  /** Such as "float16" or "q8_0", for a check that shows the operand. It may be null. */
+  const char* dtype;
+  /** Whether the first size is the innermost axis. A rule's answer is in its operands' order. */
+  bool innermost_first;
+  uint64_t reserved[1];
 } plainfault_operand;
 
 /** Where a rule puts its answer. */
 typedef struct plainfault_rule_result {
   size_t rank; /**< 0 after a failure. */
   int64_t sizes[PLAINFAULT_MAX_RANK];
-  uint64_t reserved[4];
+  const char* file; /**< With `function` and `line`, where a check failed; or null. */
+  const char* function;
+  uint32_t line;
+  uint64_t reserved[1];
   char message[960]; /**< Empty after a success. */
 } plainfault_rule_result;
 
@@ -64,6 +72,19 @@ PLAINFAULT_API plainfault_rule_status plainfault_broadcast_to(const char* operat
 PLAINFAULT_API plainfault_rule_status plainfault_matmul(const char* operation, plainfault_operand a,
                                                         plainfault_operand b,
                                                         plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_tile_to(const char* operation,
+                                                         plainfault_operand x,
+                                                         plainfault_operand target,
+                                                         plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_grouped_matmul(const char* operation,
+                                                                plainfault_operand a,
+                                                                plainfault_operand b,
+                                                                plainfault_rule_result* result);
+PLAINFAULT_API plainfault_rule_status plainfault_reshape_into(const char* operation,
+                                                              plainfault_operand x,
+                                                              const int64_t* sizes, size_t rank,
+                                                              plainfault_operand output,
+                                                              plainfault_rule_result* result);
 PLAINFAULT_API plainfault_rule_status plainfault_reshape(const char* operation,
                                                          plainfault_operand x, const int64_t* sizes,
                                                          size_t rank,

@@ -6,6 +6,8 @@
 #include <plainfault/core/shape.hpp>
 
 #include <cstdint>
+#include <optional>
+#include <type_traits>
 
 namespace plainfault {
 
@@ -15,6 +17,26 @@ struct TensorView {
   constexpr TensorView() = default;
   constexpr TensorView(Name tensor_name, DType element_type, ShapeView sizes)
       : name(tensor_name), dtype(element_type), shape(sizes) {}
+
+  /// For a type that DType lacks.
+  template <class Own, std::enable_if_t<std::is_same_v<Own, OwnDType>, int> = 0>
+  constexpr TensorView(Name tensor_name, const Own& element_type, ShapeView sizes)
+      : name(tensor_name), shape(sizes), own_dtype(element_type) {}
+
+  /// A copy whose dtype is shown by the runtime's own name for it, such as "f16".
+  constexpr TensorView with_own_dtype(const OwnDType& element_type) const {
+    TensorView copy = *this;
+    copy.own_dtype = element_type;
+    return copy;
+  }
+
+  /// A copy with a name or a null for each axis, such as "n_ctx". A failed allocation then says
+  /// what would fit in those terms.
+  constexpr TensorView with_axis_names(const char* const* names) const {
+    TensorView copy = *this;
+    copy.axis_names = names;
+    return copy;
+  }
 
   /// A copy with these strides, one for each axis.
   constexpr TensorView with_strides(ShapeView steps) const {
@@ -35,15 +57,58 @@ struct TensorView {
   ShapeView shape;
   ShapeView strides;                        ///< Of rank 0 if not given.
   const std::uint8_t* dim_order = nullptr;  ///< If given, it is used in place of the strides.
+  OwnDType own_dtype;  ///< Its name is shown in place of `dtype`. Its blocks size an unknown one.
+  const char* const* axis_names = nullptr;
 };
+
+namespace detail {
+
+PF_DETAIL_INLINE bool has_blocks(const OwnDType& type) {
+  return type.block_elements != 0 && type.block_bytes != 0;
+}
+
+/// A tensor whose dtype comes as text, which is a DType's name or else the runtime's own.
+inline TensorView tensor_of_named_dtype(Name name, const OwnDType& type, ShapeView shape) {
+  const std::string_view text = Name(type.name).text();
+  const DType dtype = dtype_from_name(text);
+  if (dtype != DType::unknown) return {name, dtype, shape};
+  const bool named = !text.empty() && text != dtype_name(DType::unknown);
+  return {name, OwnDType{named ? type.name : nullptr, type.block_elements, type.block_bytes},
+          shape};
+}
+
+/// Sets `bytes` to the size of the blocks that hold `count` elements. Gives false on overflow.
+inline bool size_blocks(const OwnDType& type, std::int64_t count, std::int64_t& bytes) {
+  const std::int64_t blocks = count == 0 ? 0 : (count - 1) / type.block_elements + 1;
+  return multiply(blocks, type.block_bytes, bytes);
+}
+
+}  // namespace detail
+
+/// As byte_count(dtype, shape). A runtime's own dtype is rounded up to a whole block.
+inline std::optional<std::int64_t> byte_count(const TensorView& tensor) {
+  if (tensor.dtype != DType::unknown || !detail::has_blocks(tensor.own_dtype)) {
+    return byte_count(tensor.dtype, tensor.shape);
+  }
+  const std::optional<std::int64_t> count = element_count(tensor.shape);
+  std::int64_t bytes = 0;
+  if (!count || !detail::size_blocks(tensor.own_dtype, *count, bytes)) return std::nullopt;
+  return bytes;
+}
 
 namespace detail {
 
 inline void write_dtype(const Sink& sink, DType dtype) { sink.write(dtype_name(dtype)); }
 
-inline void write_tensor(const Sink& sink, const Name& name, DType dtype, const ShapeView& shape) {
+/// `own_dtype` is a name, or null.
+inline void write_tensor(const Sink& sink, const Name& name, DType dtype, const char* own_dtype,
+                         const ShapeView& shape) {
   write_label(sink, name, " ");
-  if (dtype != DType::unknown) write_dtype(sink, dtype);
+  if (own_dtype != nullptr) {
+    sink.write(own_dtype);
+  } else if (dtype != DType::unknown) {
+    write_dtype(sink, dtype);
+  }
   write_shape(sink, shape);
 }
 

@@ -11,6 +11,7 @@
 //     string, operation  a name: its id from PF_NAME or 0, its length, and each byte
 //     shape              the rank, and the first max_rank sizes as signed values
 //     tensor             the dtype, a name and a shape
+//     own tensor         the name of a runtime's own dtype, a name and a shape
 //     operands           their count, and a name and a shape for each
 //     nothing            no more
 //   PF_TYPE_NONE
@@ -24,6 +25,7 @@
 
 namespace plainfault::detail {
 
+inline constexpr std::uint32_t token_type_own_tensor = 12;
 inline constexpr std::uint32_t token_type_nothing = 13;
 inline constexpr std::uint32_t token_type_operation = 14;
 inline constexpr std::uint32_t token_type_operands = 15;
@@ -58,7 +60,13 @@ class TokenWriter {
   void add(NoOperation) { typed(token_type_nothing); }
   void add(const ShapeView& value) { typed(PF_TYPE_SHAPE).shape(value); }
   void add(const Operand& value) { tensor(DType::unknown, value); }
-  void add(const TypedOperand& value) { tensor(value.dtype, value.operand); }
+
+  void add(const TypedOperand& value) {
+    if (value.own_dtype == nullptr) return tensor(value.dtype, value.operand);
+    typed(token_type_own_tensor).name(value.own_dtype);
+    name(value.operand.name);
+    shape(value.operand.shape);
+  }
 
   void add(Bool value) { typed(PF_TYPE_BOOL).word(static_cast<std::uint32_t>(value)); }
   void add(DTypeNumber value) { typed(PF_TYPE_DTYPE).word(static_cast<std::uint32_t>(value)); }

@@ -45,11 +45,14 @@ typedef struct plainfault_memory_limits {
 
 typedef struct plainfault_planned_tensor {
   const char* label;
-  const char* dtype; /**< Such as "float16". */
+  const char* dtype; /**< Such as "float16", or the runtime's own "q8_0". */
   const int64_t* sizes;
   size_t rank;
   uint64_t offset, bytes, first_step, last_step;
-  uint64_t reserved[4];
+  const char* const* axis_names;
+  uint32_t block_elements, block_bytes;
+  bool innermost_first;
+  uint64_t reserved[1];
 } plainfault_planned_tensor;
 
 typedef struct plainfault_request {
@@ -57,14 +60,18 @@ typedef struct plainfault_request {
   uint64_t bytes; /**< Always the caller's own figure, except that NCHW works out a 0. */
   const char* file;
   uint32_t line;
-  const char* dtype;    /**< Such as "float16". */
+  const char* dtype;    /**< Such as "float16", or the runtime's own "q8_0". */
   const int64_t* sizes; /**< Null if there is no shape. */
   size_t rank;
   plainfault_layout layout;
   uint64_t width, height, depth; /**< Those that the layout has; `depth` is an array's slices. */
   const plainfault_planned_tensor* plan;
   size_t plan_size;
-  uint64_t reserved[8];
+  const char* const* axis_names;        /**< A name or a null for each axis. */
+  uint32_t block_elements, block_bytes; /**< Of the runtime's own dtype. */
+  uint64_t plan_alignment;
+  bool innermost_first;
+  uint64_t reserved[4];
 } plainfault_request;
 
 typedef struct plainfault_holder {

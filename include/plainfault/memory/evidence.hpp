@@ -30,6 +30,7 @@ struct MemoryEvidence {
     std::string scope;
     std::string caller;  ///< From its stack, such as "forward (model.cpp:12)".
     Growth growth;
+    std::string own_dtype{};  ///< The runtime's own name for the dtype.
   };
 
   /// A tensor that is live at the plan's peak.
@@ -49,8 +50,15 @@ struct MemoryEvidence {
 
   /// The request would be met with `name` at most `most`.
   struct Fit {
-    std::string name;  ///< Such as "axis 0", "N", "width" or "bytes".
+    std::string name;  ///< Such as "axis 0", "N", "n_ctx", "width" or "bytes".
     std::uint64_t most = 0;
+  };
+
+  /// A limit that the request passes, besides that of the verdict.
+  struct Passed {
+    std::string name;  ///< A member of MemoryLimits, such as "max_slices".
+    std::uint64_t limit = 0;
+    std::uint64_t shortfall = 0;
   };
 
   /// The request; or the work that failed late, with its new buffers' bytes and count; or the
@@ -92,6 +100,9 @@ struct MemoryEvidence {
   std::uint64_t largest_hole = 0;
   std::uint64_t segment_bytes = 0;  ///< Of the segment that `pins` keep.
   std::vector<Item> pins;
+
+  std::vector<Passed> also_passed;
+  bool fits_together = false;  ///< Whether all of `fits` must hold, and not just one.
 };
 
 }  // namespace plainfault

@@ -30,17 +30,20 @@ struct Request {
   /// A dense tensor.
   static Request buffer(const TensorView& tensor,
                         SourceLocation at = SourceLocation::current()) noexcept {
-    const auto size = byte_count(tensor.dtype, tensor.shape);
+    const auto size = byte_count(tensor);
     return buffer(tensor, size ? static_cast<std::uint64_t>(*size) : invalid_size, at);
   }
 
   /// A tensor whose size the caller worked out. It may be padded, but not smaller than the shape
-  /// needs. For a quantized type, give DType::unknown.
+  /// needs.
   static Request buffer(const TensorView& tensor, std::uint64_t size,
                         SourceLocation at = SourceLocation::current()) noexcept {
     Request request = buffer(tensor.name, size, at);
     request.dtype = tensor.dtype;
+    request.own_dtype = tensor.own_dtype;
+    request.axis_names = tensor.axis_names;
     request.shaped = request.shape.resize(tensor.shape.rank());
+    request.shape.set_innermost_first(tensor.shape.is_innermost_first());
     for (std::size_t axis = 0; axis < request.shape.rank(); ++axis) {
       request.shape[axis] = tensor.shape[axis];
     }
@@ -70,11 +73,17 @@ struct Request {
     return copy;
   }
 
-  /// A copy that is the buffer behind this plan.
-  [[nodiscard]] Request for_plan(Plan tensors) const noexcept {
+  /// A copy that is the buffer behind this plan, whose offsets are multiples of `alignment`.
+  [[nodiscard]] Request for_plan(Plan tensors, std::uint64_t alignment = 1) const noexcept {
     Request copy = *this;
     copy.plan = tensors;
+    copy.plan_alignment = alignment;
     return copy;
+  }
+
+  /// Its dtype and shape, with no name. It views this request.
+  [[nodiscard]] TensorView tensor() const noexcept {
+    return TensorView({}, dtype, shape).with_own_dtype(own_dtype).with_axis_names(axis_names);
   }
 
   std::string_view label;
@@ -89,6 +98,9 @@ struct Request {
   Plan plan;
   std::string_view scope;         ///< If empty, a ledger takes the thread's MemoryScope.
   ListView<std::uint64_t> stack;  ///< Return addresses. If empty, a ledger may capture them.
+  OwnDType own_dtype;
+  const char* const* axis_names = nullptr;
+  std::uint64_t plan_alignment = 1;
 };
 
 }  // namespace plainfault

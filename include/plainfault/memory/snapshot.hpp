@@ -63,6 +63,7 @@ struct MemorySnapshot {
     std::string label;
     DType dtype = DType::unknown;
     std::optional<std::vector<std::int64_t>> shape;
+    std::string own_dtype{};  ///< The runtime's own name for the dtype.
   };
 
   struct Segment {

@@ -12,7 +12,7 @@ constexpr const char* no_help = "freeing memory will not help";
 constexpr std::size_t max_frames_shown = 8;
 
 void write_too_small(const Sink& out, const Request& request) {
-  const auto needed = static_cast<std::uint64_t>(*byte_count(request.dtype, request.shape));
+  const auto needed = static_cast<std::uint64_t>(*byte_count(request.tensor()));
   format_to(out, "it was requested as {}, and its shape needs {}",
             {bytes_beside(request.bytes, needed), bytes_beside(needed, request.bytes)});
   if (needed > UINT32_MAX && request.bytes == (needed & UINT32_MAX)) {
@@ -56,22 +56,31 @@ void write_bad_size(const Sink& out, const Request& request, SizeFault fault) {
   }
 }
 
-void write_dimension(const Sink& out, const Request& request, const Finding& finding) {
+void write_side_limit(const Sink& out, const Finding& finding) {
   constexpr const char* needs[] = {"a texture {} wide", "a texture {} high", "a texture {} deep",
                                    "{} texture slices"};
+  out.write("it needs ");
+  format_to(out, needs[static_cast<std::size_t>(finding.side)],
+            {finding.limit + finding.shortfall});
+  format_to(out, ", and the device allows {}", {finding.limit});
+}
+
+void write_count_limit(const Sink& out, const Finding& finding) {
+  format_to(out, "it would be allocation {}, and the device allows {} at a time",
+            {number_text(finding.limit + finding.shortfall), number_text(finding.limit)});
+}
+
+void write_dimension(const Sink& out, const Request& request, const Finding& finding) {
   constexpr const char* formulas[] = {"width = W", "height = H", "depth = N x ceil(C / 4)",
                                       "slices = N x ceil(C / 4)"};
   const auto side = static_cast<std::size_t>(finding.side);
   const std::uint64_t size = finding.limit + finding.shortfall;
-  out.write("it needs ");
-  format_to(out, needs[side], {size});
-  format_to(out, ", and the device allows {}", {finding.limit});
+  write_side_limit(out, finding);
   start_line(out, "because");
   if (request.extents.from_nchw && request.shaped) {
     out.write(formulas[side]);
     if (finding.side >= Side::depth) {
-      const std::size_t rank = request.shape.rank();
-      const auto channels = static_cast<std::uint64_t>(rank >= 3 ? request.shape[rank - 3] : 1);
+      const auto channels = static_cast<std::uint64_t>(detail::inner_size(request.shape, 3));
       const std::uint64_t each = std::max<std::uint64_t>((channels + 3) / 4, 1);
       format_to(out, " = {} x {}", {size / each, each});
     }
@@ -129,7 +138,7 @@ void write_unknown(const Sink& out, const Failure& failure, const Finding& findi
 }
 
 /// The verdicts whose limit is a number of bytes.
-void write_shortage(const Sink& out, const Failure& failure, const Finding& finding) {
+void write_byte_limit(const Sink& out, const Failure& failure, const Finding& finding) {
   const std::uint64_t wanted = failure.request.bytes;
   const std::uint64_t left = minus(wanted, finding.shortfall);
   const Phrase left_text = bytes_beside(left, wanted);
@@ -158,6 +167,11 @@ void write_shortage(const Sink& out, const Failure& failure, const Finding& find
       format_to(out, "other allocations leave {}", {left_text});
       if (finding.limit != 0) format_to(out, " of {}", {limit});
   }
+}
+
+void write_shortage(const Sink& out, const Failure& failure, const Finding& finding) {
+  const std::uint64_t wanted = failure.request.bytes;
+  write_byte_limit(out, failure, finding);
   start_line(out, "short");
   format_to(out, "by {}", {bytes_text(finding.shortfall)});
   if (finding.limit != 0 && wanted > finding.limit) return format_to(out, "; {}", {no_help});
@@ -174,8 +188,7 @@ void write_cause(const Sink& out, const Failure& failure, const Finding& finding
     case Verdict::dimension_limit:
       return write_dimension(out, failure.request, finding);
     case Verdict::count_limit:
-      format_to(out, "it would be allocation {}, and the device allows {} at a time",
-                {number_text(finding.limit + finding.shortfall), number_text(finding.limit)});
+      write_count_limit(out, finding);
       if (finding.growing == nullptr) return;
       start_line(out, "because");
       return write_growing(out, *finding.growing, true);
@@ -185,6 +198,20 @@ void write_cause(const Sink& out, const Failure& failure, const Finding& finding
       return write_unknown(out, failure, finding);
     default:
       return write_shortage(out, failure, finding);
+  }
+}
+
+void write_other_limits(const Sink& out, const Failure& failure, const Finding& finding) {
+  const PassedLimits others = also_passed(failure, finding);
+  for (const Finding& other : others.list()) {
+    start_line(out, &other == others.findings ? "also" : "");
+    if (other.verdict == Verdict::dimension_limit) {
+      write_side_limit(out, other);
+    } else if (other.verdict == Verdict::count_limit) {
+      write_count_limit(out, other);
+    } else {
+      write_byte_limit(out, failure, other);
+    }
   }
 }
 
@@ -241,6 +268,7 @@ void explain(Failure failure, Diagnosis& diagnosis) {
   out.write(": ");
   write_cause(out, failure, finding);
   write_first_uses(out, failure, finding);
+  write_other_limits(out, failure, finding);
   write_fits(out, failure, finding);
   write_origin(out, failure.request);
   write_context(out, failure);

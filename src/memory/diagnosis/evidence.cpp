@@ -17,11 +17,10 @@ bool made_by_broadcast(const Request& request) {
     }
   }
   for (std::size_t back = 1; back <= rank; ++back) {
-    const std::int64_t size = request.shape[rank - back];
+    const std::int64_t size = detail::inner_size(request.shape, back);
     bool given = size == 1;
     for (const TensorView& operand : request.operands) {
-      const std::size_t axes = operand.shape.rank();
-      const std::int64_t own = back <= axes ? operand.shape[axes - back] : 1;
+      const std::int64_t own = detail::inner_size(operand.shape, back);
       if (own != 1 && own != size) return false;
       given |= own == size;
     }
@@ -77,9 +76,16 @@ void write_plan(const Sink& out, Plan plan) {
   start_line(out, "plan");
   const std::optional<PlanPeak> peak = plan_peak(plan);
   if (!peak) return out.write("the host has too little memory left to find its peak");
-  format_to(out, "peaks at step {}, with {} live in {} of {}",
-            {peak->step, bytes_text(peak->bytes), number_text(peak->tensors),
-             count_text(plan.size(), "tensor")});
+  const bool has_steps = std::any_of(plan.begin(), plan.end(), [](const PlannedTensor& each) {
+    return each.first_step != 0 || each.last_step != 0;
+  });
+  if (has_steps) {
+    format_to(out, "peaks at step {}, with {} live in {} of {}",
+              {peak->step, bytes_text(peak->bytes), number_text(peak->tensors),
+               count_text(plan.size(), "tensor")});
+  } else {
+    format_to(out, "has {} in {}", {bytes_text(peak->bytes), count_text(plan.size(), "tensor")});
+  }
   if (peak->extent > peak->bytes) {
     format_to(out, "; its offsets need {} more", {bytes_text(peak->extent - peak->bytes)});
   }
@@ -87,9 +93,8 @@ void write_plan(const Sink& out, Plan plan) {
   for (const PlannedTensor* planned : largest) {
     start_line(out, "");
     write_subject(out, request_of(*planned));
-    format_to(
-        out, " {} at offset {}, steps {} to {}",
-        {bytes_text(planned->bytes), planned->offset, planned->first_step, planned->last_step});
+    format_to(out, " {} at offset {}", {bytes_text(planned->bytes), planned->offset});
+    if (has_steps) format_to(out, ", steps {} to {}", {planned->first_step, planned->last_step});
   }
   write_rest(out, peak->tensors - largest.size(), "tensor");
 }
@@ -149,7 +154,8 @@ Largest<const PlannedTensor*, max_listed> largest_live(Plan plan, std::uint64_t 
 
 Request request_of(const PlannedTensor& planned) {
   Request request = Request::buffer(planned.tensor, planned.bytes, {});
-  request.shaped &= request.dtype != DType::unknown || request.shape.rank() != 0;
+  request.shaped &= request.dtype != DType::unknown || request.own_dtype.name != nullptr ||
+                    request.shape.rank() != 0;
   return request;
 }
 

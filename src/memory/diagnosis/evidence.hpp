@@ -9,7 +9,7 @@ namespace plainfault::memory {
 /// The largest size of each axis that would be met, with the others as they are.
 struct Fits {
   struct Choice {
-    Phrase name;
+    FixedText<60> name;
     std::uint64_t most = 0;
   };
 
@@ -17,6 +17,7 @@ struct Fits {
 
   Choice choices[4];
   std::size_t count = 0;
+  bool together = false;  ///< No one axis helps, and all of the choices are needed.
   bool in_bytes = false;  ///< No axis helps, and the one choice is the request's size.
 };
 

@@ -40,6 +40,7 @@ template <class Field>
 void fields(Field&& field, MemoryEvidence::Item& value) {
   PF_FIELD(label), PF_FIELD(dtype), PF_FIELD(shape), PF_FIELD(bytes), PF_FIELD(count);
   PF_FIELD(file), PF_FIELD(line), PF_FIELD(scope), PF_FIELD(caller), PF_FIELD(growth);
+  PF_FIELD(own_dtype);
 }
 
 template <class Field>
@@ -60,6 +61,11 @@ void fields(Field&& field, MemoryEvidence::Fit& value) {
 }
 
 template <class Field>
+void fields(Field&& field, MemoryEvidence::Passed& value) {
+  PF_FIELD(name), PF_FIELD(limit), PF_FIELD(shortfall);
+}
+
+template <class Field>
 void fields(Field&& field, MemoryEvidence& value) {
   PF_FIELD(subject), PF_FIELD(stack), PF_FIELD(scope), PF_FIELD(handle);
   PF_FIELD(limit), PF_FIELD(shortfall), PF_FIELD(injected), PF_FIELD(fits);
@@ -70,7 +76,7 @@ void fields(Field&& field, MemoryEvidence& value) {
   PF_FIELD(pretending), PF_FIELD(total_bytes), PF_FIELD(budget_bytes), PF_FIELD(device_free);
   PF_FIELD(elsewhere_bytes), PF_FIELD(held), PF_FIELD(live), PF_FIELD(holders), PF_FIELD(growing);
   PF_FIELD(pool_free_bytes), PF_FIELD(pool_empty_bytes), PF_FIELD(largest_hole);
-  PF_FIELD(segment_bytes), PF_FIELD(pins);
+  PF_FIELD(segment_bytes), PF_FIELD(pins), PF_FIELD(also_passed), PF_FIELD(fits_together);
 }
 
 }  // namespace plainfault::memory

@@ -67,13 +67,16 @@ class Packer {
   }
 
   void put(const PlanPeak& peak) { (*this)(peak.step, peak.bytes, peak.tensors, peak.extent); }
+  void put(const Finding& passed) {
+    (*this)(std::string_view(passed.limit_name), passed.limit, passed.shortfall);
+  }
   void put(const Fits::Choice& choice) { (*this)(choice.name.view(), choice.most); }
 
-  void put(const Holder& holder, DType dtype = DType::unknown,
-           std::optional<ShapeView> shape = {}) {
+  void put(const Holder& holder, DType dtype = DType::unknown, std::optional<ShapeView> shape = {},
+           Name own_dtype = {}) {
     (*this)(holder.label, static_cast<int>(dtype), shape, holder.bytes, holder.count, holder.where);
     (*this)(holder.scope, holder.caller, holder.growth.steps, holder.growth.bytes,
-            holder.growth.count);
+            holder.growth.count, own_dtype.text());
   }
 
   void put(const TensorView& tensor) { put(Request::buffer(tensor, 0, {}), 1, {}); }
@@ -94,7 +97,8 @@ class Packer {
 
   void put(const Request& request, std::uint64_t count, std::string_view caller) {
     put({request.label, request.bytes, count, request.where, request.scope, {}, caller},
-        request.dtype, request.shaped ? std::optional<ShapeView>(request.shape) : std::nullopt);
+        request.dtype, request.shaped ? std::optional<ShapeView>(request.shape) : std::nullopt,
+        request.own_dtype.name);
   }
 
   void append(std::string_view more) {
@@ -153,6 +157,7 @@ detail::PackedEvidence pack(const Failure& failure, const Finding& finding) {
   out(ListView<Holder>(growing, growing != nullptr ? 1 : 0));
   out(use.pool.free_bytes, use.pool.empty_bytes, use.pool.largest_hole);
   out(use.pool.segment_bytes, largest_holders(use.pool.pins, false));
+  out(also_passed(failure, finding).list(), fits.together);
   return out.finish();
 }
 

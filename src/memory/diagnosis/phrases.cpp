@@ -33,10 +33,21 @@ void write_subject(const Sink& out, const Request& request) {
   if (!request.label.empty()) write_quoted(out, request.label);
   if (request.shaped) {
     if (!request.label.empty()) out.write(' ');
-    Value(TensorView({}, request.dtype, request.shape)).write(out);
+    if (request.own_dtype.name != nullptr) {
+      write_cut(out, request.own_dtype.name);
+      Value(request.shape).write(out);
+    } else {
+      Value(request.tensor()).write(out);
+    }
   } else if (request.label.empty()) {
     out.write(request.extents.kind == TextureKind::none ? "a buffer" : "a texture");
   }
+}
+
+TensorView tensor_of(const MemorySnapshot::Allocation& allocation) {
+  const ShapeView shape = allocation.shape ? ShapeView(*allocation.shape) : ShapeView();
+  const char* own = allocation.own_dtype.empty() ? nullptr : allocation.own_dtype.c_str();
+  return TensorView({}, allocation.dtype, shape).with_own_dtype({own});
 }
 
 void write_place(const Sink& out, SourceLocation where, std::string_view scope,

@@ -2,6 +2,7 @@
 
 #include <plainfault/core/format.hpp>
 #include <plainfault/memory/diagnosis.hpp>
+#include <plainfault/memory/snapshot.hpp>
 #include <plainfault/memory/stack.hpp>
 
 #include "text/rows.hpp"
@@ -21,6 +22,9 @@ void write_quoted(const Sink& out, std::string_view text);
 
 /// `"x" float32(2, 3)`, with the parts that are known.
 void write_subject(const Sink& out, const Request& request);
+
+/// A view of the dtype and shape of `allocation`, with no name.
+TensorView tensor_of(const MemorySnapshot::Allocation& allocation);
 
 /// `, at main.cpp:31, in "decoder", from forward (model.cpp:9)`, with the parts that are known.
 void write_place(const Sink& out, SourceLocation where, std::string_view scope = {},

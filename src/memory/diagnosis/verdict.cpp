@@ -10,20 +10,21 @@ namespace {
 constexpr std::uint64_t min_growing_steps = 3;
 
 SizeFault size_fault(const Request& request) {
-  const bool typed = dtype_bits(request.dtype) != 0;
+  const bool typed = dtype_bits(request.dtype) != 0 || detail::has_blocks(request.own_dtype);
   std::optional<std::int64_t> dense;
   if (request.shaped) {
     const auto negative = [](std::int64_t size) { return size < 0; };
     if (std::any_of(request.shape.begin(), request.shape.end(), negative)) {
       return SizeFault::negative_axis;
     }
-    dense = byte_count(request.dtype, request.shape);
+    dense = byte_count(request.tensor());
     if (!dense && (typed || !element_count(request.shape))) return SizeFault::overflow;
   }
   const Texture& extents = request.extents;
   const bool texture = extents.kind != TextureKind::none;
   if (request.bytes == Request::invalid_size) {
-    if (!typed && (request.shaped || texture)) return SizeFault::no_dtype;
+    const bool sized = texture ? dtype_bits(request.dtype) != 0 : typed;
+    if (!sized && (request.shaped || texture)) return SizeFault::no_dtype;
     if (texture || (typed && !request.shaped)) return SizeFault::overflow;
   }
   if (request.bytes > INT64_MAX) return SizeFault::negative;
@@ -38,25 +39,35 @@ struct Bound {
   Side side;
   std::uint64_t size;
   std::uint64_t limit;
+  const char* name;
 };
 
 std::array<Bound, 3> bounds_of(const Texture& texture, const MemoryLimits& limits) {
-  const auto bounds = [&](std::uint64_t width, std::uint64_t height, Side third,
-                          std::uint64_t depth) {
-    return std::array<Bound, 3>{{{Side::width, texture.width, width},
-                                 {Side::height, texture.height, height},
-                                 {third, texture.depth, depth}}};
-  };
-  switch (texture.kind) {
-    case TextureKind::d1:
-      return bounds(limits.max_1d_width, 1, Side::depth, 1);
-    case TextureKind::d2:
-      return bounds(limits.max_2d_width, limits.max_2d_height, Side::depth, 1);
-    case TextureKind::d3:
-      return bounds(limits.max_3d_width, limits.max_3d_height, Side::depth, limits.max_3d_depth);
-    default:
-      return bounds(limits.max_2d_width, limits.max_2d_height, Side::slices, limits.max_slices);
+  // A texture has one texel along a side that its kind lacks.
+  std::array<Bound, 3> bounds = {
+      {{Side::width, texture.width, limits.max_2d_width, "max_2d_width"},
+       {Side::height, texture.height, limits.max_2d_height, "max_2d_height"},
+       {Side::depth, texture.depth, 1, "depth"}}};
+  if (texture.kind == TextureKind::d1) {
+    bounds[0] = {Side::width, texture.width, limits.max_1d_width, "max_1d_width"};
+    bounds[1] = {Side::height, texture.height, 1, "height"};
+  } else if (texture.kind == TextureKind::d3) {
+    bounds = {{{Side::width, texture.width, limits.max_3d_width, "max_3d_width"},
+               {Side::height, texture.height, limits.max_3d_height, "max_3d_height"},
+               {Side::depth, texture.depth, limits.max_3d_depth, "max_3d_depth"}}};
+  } else if (texture.kind != TextureKind::d2) {
+    bounds[2] = {Side::slices, texture.depth, limits.max_slices, "max_slices"};
   }
+  return bounds;
+}
+
+/// Notes a limit, if `needed` is past it.
+void note(PassedLimits& passed, Verdict verdict, const char* name, std::uint64_t needed,
+          std::uint64_t limit, Side side = {}) {
+  if (!past(needed, limit)) return;
+  Finding& finding = passed.findings[passed.count++];
+  finding = {verdict, limit, needed - limit, SizeFault::none, side};
+  finding.limit_name = name;
 }
 
 Finding& decide(Finding& finding, Verdict verdict, std::uint64_t limit, std::uint64_t shortfall) {
@@ -83,7 +94,7 @@ const Holder* growing_holder(ListView<Holder> holders, std::uint64_t Growth::*ga
 std::optional<std::uint64_t> shape_bytes(const Request& request) {
   if (!request.shaped) return std::nullopt;
   if (request.extents.from_nchw) return texture_bytes(request.extents, request.dtype);
-  const auto dense = byte_count(request.dtype, request.shape);
+  const auto dense = byte_count(request.tensor());
   if (!dense) return std::nullopt;
   return static_cast<std::uint64_t>(*dense);
 }
@@ -92,22 +103,49 @@ Finding judge_request(const Request& request, const MemoryLimits& limits) {
   Finding finding;
   finding.size_fault = size_fault(request);
   if (finding.size_fault != SizeFault::none) return decide(finding, Verdict::bad_size, 0, 0);
+  const PassedLimits passed = passed_alone(request, limits);
+  return passed.count != 0 ? passed.findings[0] : finding;
+}
+
+PassedLimits passed_alone(const Request& request, const MemoryLimits& limits) {
+  PassedLimits passed;
   if (request.extents.kind != TextureKind::none) {
     for (const Bound& bound : bounds_of(request.extents, limits)) {
-      if (!past(bound.size, bound.limit)) continue;
-      finding.side = bound.side;
-      return decide(finding, Verdict::dimension_limit, bound.limit, bound.size - bound.limit);
+      note(passed, Verdict::dimension_limit, bound.name, bound.size, bound.limit, bound.side);
     }
   }
-  const std::uint64_t bytes = request.bytes;
-  if (past(bytes, limits.total_bytes)) {
-    return decide(finding, Verdict::never_fits, limits.total_bytes, bytes - limits.total_bytes);
+  note(passed, Verdict::never_fits, "total_bytes", request.bytes, limits.total_bytes);
+  note(passed, Verdict::allocation_limit, "max_allocation_bytes", request.bytes,
+       limits.max_allocation_bytes);
+  return passed;
+}
+
+PassedLimits also_passed(const Failure& failure, const Finding& finding) {
+  if (finding.verdict == Verdict::bad_size || finding.verdict == Verdict::unknown ||
+      finding.verdict == Verdict::fragmented || failure.injected != 0 || failure.late != nullptr) {
+    return {};
   }
-  if (past(bytes, limits.max_allocation_bytes)) {
-    return decide(finding, Verdict::allocation_limit, limits.max_allocation_bytes,
-                  bytes - limits.max_allocation_bytes);
+  const MemoryLimits& limits = failure.limits;
+  const MemoryUse& use = failure.use;
+  const std::uint64_t wanted = failure.request.bytes;
+  PassedLimits all = passed_alone(failure.request, limits);
+  note(all, Verdict::count_limit, "max_allocations", plus(use.count, 1), limits.max_allocations);
+  if (wanted != 0) {
+    note(all, Verdict::budget, "budget_bytes", plus(use.bytes, wanted), limits.budget_bytes);
   }
-  return finding;
+  if (!past(wanted, limits.total_bytes) && wanted > use.pool.largest_hole) {
+    note(all, Verdict::full, "total_bytes", plus(use.bytes, wanted), limits.total_bytes);
+  }
+  // These two verdicts name a cause, and their limit is the budget or the total.
+  const bool by_cause =
+      finding.verdict == Verdict::growing || finding.verdict == Verdict::held_elsewhere;
+  PassedLimits others;
+  for (const Finding& each : all.list()) {
+    const bool said = by_cause ? each.limit == finding.limit
+                               : each.verdict == finding.verdict && each.side == finding.side;
+    if (!said) others.findings[others.count++] = each;
+  }
+  return others;
 }
 
 Finding judge(const Failure& failure) {

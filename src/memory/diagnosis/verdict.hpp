@@ -62,7 +62,22 @@ struct Finding {
   std::uint64_t elsewhere = 0;     ///< Bytes of the device that are neither free nor accounted for.
   const Holder* growing = nullptr;
   bool maybe_fragmented = false;  ///< Enough is free in all, and the holes are not known.
+  const char* limit_name = "";    ///< For one of PassedLimits, its member of MemoryLimits.
 };
+
+/// Limits that a request passes, each as the finding that it would give alone.
+struct PassedLimits {
+  ListView<Finding> list() const { return {findings, count}; }
+
+  Finding findings[7];
+  std::size_t count = 0;
+};
+
+/// Those that depend on nothing but the request, in the order of their verdicts.
+PassedLimits passed_alone(const Request& request, const MemoryLimits& limits);
+
+/// All that `failure` passes, but for the limit of `finding`.
+PassedLimits also_passed(const Failure& failure, const Finding& finding);
 
 /// The verdicts that depend on nothing but the request and the limits, or else `unknown`.
 Finding judge_request(const Request& request, const MemoryLimits& limits);
@@ -75,6 +90,7 @@ inline bool plainly_fits(const Request& request, const MemoryLimits& limits) {
     elements *= static_cast<std::uint64_t>(size);
     seen |= static_cast<std::uint64_t>(size) | elements;
   }
+  if (request.own_dtype.block_bytes != 0) return false;
   // While each factor is below 2^32, no product has overflowed.
   return seen >> 32 == 0 && request.bytes >> 60 == 0 && request.extents.kind == TextureKind::none &&
          elements * dtype_bits(request.dtype) <= request.bytes * 8 &&

@@ -4,6 +4,7 @@
 
 #include <unordered_set>
 
+#include "memory/diagnosis/phrases.hpp"
 #include "text/rows.hpp"
 
 namespace plainfault::memory {
@@ -27,7 +28,7 @@ std::string InFlight::lines() const {
     text::start_line(text, count > 1 ? "" : used.empty() ? "largest" : "uses");
     format_to(text, "\"{}\" ", {allocation.label});
     if (allocation.shape) {
-      format_to(text, "{}, ", {TensorView("", allocation.dtype, *allocation.shape)});
+      format_to(text, "{}, ", {tensor_of(allocation)});
     }
     const MemorySnapshot::Site& site = now.sites[allocation.site];
     format_to(text, "{}, at {}:{}", {bytes_text(allocation.bytes).view(), site.file, site.line});

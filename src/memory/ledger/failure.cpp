@@ -157,8 +157,7 @@ LateBuffer late_buffer(const Live& live, const Work& work) {
   const Description& description = *live.description();
   const LedgerSite& site = *description.site;
   const std::string_view label = &description == &site.bare ? site.label() : description.label;
-  Request request =
-      Request::buffer({label, description.dtype, description.shape}, live.bytes, site.where);
+  Request request = Request::buffer(description.tensor(label), live.bytes, site.where);
   request.shaped = description.shaped;
   request.scope = site.scope;
   request.stack = site.stack;

@@ -169,7 +169,7 @@ bool Ledger::rename(MemoryHandle handle, std::string_view label) noexcept {
   if (live == nullptr) return false;
   memory::Description& before = *live->description();
   memory::LedgerSite& from = *before.site;
-  Request request = Request::buffer({label, before.dtype, before.shape}, live->bytes, from.where);
+  Request request = Request::buffer(before.tensor(label), live->bytes, from.where);
   request.shaped = before.shaped;
   request.stack = from.stack;
   memory::Description& after = state.sites.describe({request, from.scope, nullptr}, state.peaks);

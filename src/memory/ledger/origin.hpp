@@ -26,6 +26,7 @@ struct Origin {
   const Request& request;
   const char* file;
   std::string_view label;
+  std::string_view own_dtype;
   std::string_view scope;
   ListView<std::uint64_t> stack;
   std::uint64_t place_hash;  ///< Of the line, scope and stack.
@@ -38,6 +39,7 @@ PF_DETAIL_INLINE Origin::Origin(const Request& described, std::string_view path,
     : request(described),
       file(request.where.file != nullptr ? request.where.file : ""),
       label(request.label.data(), std::min(request.label.size(), max_text)),
+      own_dtype(Name(request.own_dtype.name).text().substr(0, max_text)),
       scope(path),
       stack(request.stack.begin(), std::min(request.stack.size(), max_stack_frames)) {
   if (tracer != nullptr && stack.empty()) stack = {captured, tracer->capture(captured)};
@@ -45,6 +47,7 @@ PF_DETAIL_INLINE Origin::Origin(const Request& described, std::string_view path,
   for (const std::uint64_t address : stack) sum = mix(sum, address);
   place_hash = sum;
   sum = mix_text(sum, label);
+  if (!own_dtype.empty()) sum = mix_text(sum, own_dtype);
   for (const std::int64_t size : request.shape) sum = mix(sum, static_cast<std::uint64_t>(size));
   hash = finish(sum + static_cast<std::uint64_t>(request.dtype));
 }

@@ -63,13 +63,18 @@ Description& Sites::describe_new(const Origin& origin, std::uint64_t peaks) {
 
   const Request& request = origin.request;
   const std::size_t rank = request.shape.rank();
-  Block<Description> block(rank * sizeof(std::int64_t) + origin.label.size());
+  Block<Description> block(rank * sizeof(std::int64_t) + origin.label.size() +
+                           origin.own_dtype.size() + 1);
   if (block.node == nullptr) return site.bare;
   Description& made = *block.node;
   made.hash = origin.hash;
   made.site = &site;
   made.shape = {block.copy(request.shape.data(), rank), rank};
   made.label = block.copy(origin.label);
+  if (!origin.own_dtype.empty()) {
+    made.own_dtype = block.copy(origin.own_dtype).data();
+    block.copy("", 1);
+  }
   made.dtype = request.dtype;
   made.shaped = request.shaped;
   descriptions_.insert(&made);

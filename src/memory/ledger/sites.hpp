@@ -18,8 +18,13 @@ struct Description {
   std::uint64_t live = 0;
   std::string_view label;
   ShapeView shape;
+  const char* own_dtype = nullptr;
   DType dtype = DType::unknown;
   bool shaped = false;
+
+  TensorView tensor(std::string_view name) const {
+    return TensorView(name, dtype, shape).with_own_dtype({own_dtype});
+  }
 };
 
 struct LedgerSite {
@@ -98,6 +103,7 @@ PF_DETAIL_INLINE Description& Sites::describe(const Origin& origin, std::uint64_
   const Request& request = origin.request;
   Description* known = descriptions_.find(origin.hash, [&](const Description& each) {
     return same_text(each.label, origin.label) && each.dtype == request.dtype &&
+           same_text(Name(each.own_dtype).text(), origin.own_dtype) &&
            each.shaped == request.shaped && each.shape == request.shape &&
            same_place(*each.site, origin);
   });

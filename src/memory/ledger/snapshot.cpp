@@ -78,6 +78,7 @@ MemorySnapshot::Allocation allocation_of(const Live& live, std::size_t site,
   MemorySnapshot::Allocation allocation{
       live.handle,       live.bytes,  site, std::string(bare ? site_label : description.label),
       description.dtype, std::nullopt};
+  allocation.own_dtype = Name(description.own_dtype).text();
   if (description.shaped) {
     auto& sizes = allocation.shape.emplace(description.shape.rank());
     for (std::size_t axis = 0; axis < sizes.size(); ++axis) sizes[axis] = description.shape[axis];

@@ -42,14 +42,15 @@ PF_DETAIL_RULE Result<std::int64_t> count_elements(const Name& operation, const 
 PF_DETAIL_RULE Result<std::size_t> count_bytes(const Name& operation, const TensorView& x) {
   Result<std::size_t> result(std::in_place);
   const unsigned bits = dtype_bits(x.dtype);
-  PF_DETAIL_NEED(bits != 0, dtype, "{} has an unknown dtype", Operand(x));
+  PF_DETAIL_NEED(bits != 0 || detail::has_blocks(x.own_dtype), dtype, "{} has an unknown dtype", x);
   std::int64_t count = 0;
   if (!detail::need_count(result, operation, x, count).ok()) return result;
   std::int64_t bytes = count - count / 2;
   constexpr std::int64_t limit = sizeof(std::size_t) < 8 ? std::int64_t{UINT32_MAX} : INT64_MAX;
-  PF_DETAIL_NEED((bits == 4 || detail::multiply(count, bits / 8, bytes)) && bytes <= limit,
-                 overflow, "{} has {} elements, which take more than the limit of {} bytes", x,
-                 count, limit);
+  const bool fits = bits == 0 ? detail::size_blocks(x.own_dtype, count, bytes)
+                              : bits == 4 || detail::multiply(count, bits / 8, bytes);
+  PF_DETAIL_NEED(fits && bytes <= limit, overflow,
+                 "{} has {} elements, which take more than the limit of {} bytes", x, count, limit);
   detail::Access::value(result) = static_cast<std::size_t>(bytes);
   return result;
 }

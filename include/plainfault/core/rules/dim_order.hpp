@@ -8,6 +8,7 @@ namespace detail {
 
 /// True in the usual cases, where the two describe their layouts in the very same way.
 PF_DETAIL_INLINE bool described_alike(const TensorView& a, const TensorView& b) {
+  if (a.shape.is_innermost_first() != b.shape.is_innermost_first()) return false;
   if (a.dim_order == nullptr || b.dim_order == nullptr) {
     return a.dim_order == b.dim_order && a.strides == b.strides;
   }
@@ -25,11 +26,12 @@ class DimOrder {
     const bool sort = tensor.dim_order == nullptr && tensor.strides.rank() == rank();
     for (std::size_t next = 0; next < rank(); ++next) {
       std::size_t place = next;
-      for (; sort && place != 0 && stride(axis_at(place - 1)) < stride(next); --place) {
+      const std::size_t axis = inner_axis(tensor.shape, rank() - next);
+      for (; sort && place != 0 && stride(axis_at(place - 1)) < stride(axis); --place) {
         axes_[place] = axes_[place - 1];
       }
       axes_[place] =
-          tensor.dim_order != nullptr ? tensor.dim_order[next] : static_cast<std::int32_t>(next);
+          tensor.dim_order != nullptr ? tensor.dim_order[next] : static_cast<std::int32_t>(axis);
     }
   }
 
@@ -43,7 +45,7 @@ class DimOrder {
     return seen + 1 == std::uint32_t{1} << rank();
   }
 
-  /// Whether the axes that take up room in both, aligned from the right, come in the same order.
+  /// Whether the axes that take up room in both, aligned from the inside, come in the same order.
   bool agrees_with(const DimOrder& other) const {
     if (has_zero(tensor_.shape) || has_zero(other.tensor_.shape)) return true;
     const auto shared = [&](std::size_t back) { return matters(back) && other.matters(back); };
@@ -59,7 +61,9 @@ class DimOrder {
  private:
   std::size_t rank() const { return tensor_.shape.rank(); }
   std::size_t axis_at(std::size_t place) const { return static_cast<std::size_t>(axes_[place]); }
-  std::size_t back_at(std::size_t place) const { return rank() - axis_at(place); }
+  std::size_t back_at(std::size_t place) const {
+    return tensor_.shape.is_innermost_first() ? axis_at(place) + 1 : rank() - axis_at(place);
+  }
 
   std::uint64_t stride(std::size_t axis) const {
     const auto step = static_cast<std::uint64_t>(tensor_.strides[axis]);
@@ -67,8 +71,9 @@ class DimOrder {
   }
 
   bool matters(std::size_t back) const {
-    return size_from_end(tensor_.shape, back) != 1 &&
-           (tensor_.dim_order != nullptr || size_from_end(tensor_.strides, back) != 0);
+    const ShapeView strides = tensor_.strides.innermost_first(tensor_.shape.is_innermost_first());
+    return inner_size(tensor_.shape, back) != 1 &&
+           (tensor_.dim_order != nullptr || inner_size(strides, back) != 0);
   }
 
   const TensorView& tensor_;
@@ -88,7 +93,8 @@ inline const Status& need_layout(Status& result, const Name& operation, const Te
 
 PF_DETAIL_NOINLINE inline const Status& compare_orders(Status& result, const Name& operation,
                                                        const TensorView& a, const TensorView& b) {
-  if (!need_layout(result, operation, a).ok() || !need_layout(result, operation, b).ok()) {
+  if (!need_one_order(result, operation, Operand(a), Operand(b)).ok() ||
+      !need_layout(result, operation, a).ok() || !need_layout(result, operation, b).ok()) {
     return result;
   }
   const DimOrder of_a(a);
@@ -126,7 +132,7 @@ PF_DETAIL_INLINE bool need_same_orders(Status& result, const Name& operation, co
 inline namespace PF_DETAIL_LEVEL {
 
 /// Succeeds if two or more tensors keep their axes in the same order in memory, whether they give
-/// a dim order, strides or neither. Axes align from the right, and those of size 1 or stride 0,
+/// a dim order, strides or neither. Axes align from the inside, and those of size 1 or stride 0,
 /// whose place changes nothing, are ignored.
 template <class... More>
 PF_DETAIL_RULE Status same_dim_order(const Name& operation, const TensorView& a,

@@ -44,6 +44,8 @@ PF_DETAIL_INLINE const Status& need_index_within(Result<Shape>& result, const Na
                                                  const Operand& index, const Operand& x,
                                                  std::size_t free, ShapeView kept) {
   Shape& shape = Access::value(result);
+  if (!need_one_order(result, operation, x, index).ok()) return result;
+  shape.set_innermost_first(x.shape.is_innermost_first());
   const std::size_t rank = x.shape.rank();
   if (index.shape.rank() == rank && kept.rank() == rank && shape.resize(rank)) {
     std::size_t axis = 0;

@@ -14,6 +14,7 @@ inline namespace PF_DETAIL_LEVEL {
 PF_DETAIL_INLINE const Status& need_alike(Status& result, const Name& operation,
                                           const Operand& first, const Operand& next,
                                           std::size_t position, std::size_t free) {
+  if (!need_one_order(result, operation, first, next).ok()) return result;
   PF_DETAIL_NEED(first.shape.rank() == next.shape.rank(), rank,
                  "cannot join {} with {}, operand {}: ranks {} and {} differ", first, next,
                  position, first.shape.rank(), next.shape.rank());

@@ -5,13 +5,26 @@
 
 namespace plainfault {
 namespace detail {
+
+/// Whether both have a name, and it is the same.
+inline bool named_alike(const char* a, const char* b) {
+  if (a == nullptr || b == nullptr) return false;
+  while (*a == *b && *a != '\0') ++a, ++b;
+  return *a == *b;
+}
+
 inline namespace PF_DETAIL_LEVEL {
 
 PF_DETAIL_INLINE const Status& need_same_dtype(Status& result, const Name& operation,
                                                const TensorView& a, const TensorView& b) {
-  PF_DETAIL_NEED(a.dtype == b.dtype, dtype, "{} and {} must have the same dtype", a, b);
-  // Any type that DType lacks is `unknown`, so two of them may well differ.
-  PF_DETAIL_NEED(a.dtype != DType::unknown, dtype, "{} and {} have unknown dtypes", a, b);
+  if (a.dtype == b.dtype && a.dtype != DType::unknown) return result;
+  // Any type that DType lacks is `unknown`, so only their names can tell two of them apart.
+  const char* const a_name = a.own_dtype.name;
+  const char* const b_name = b.own_dtype.name;
+  PF_DETAIL_NEED(a.dtype != b.dtype || a_name != nullptr || b_name != nullptr, dtype,
+                 "{} and {} have unknown dtypes", a, b);
+  PF_DETAIL_NEED(a.dtype == b.dtype && named_alike(a_name, b_name), dtype,
+                 "{} and {} must have the same dtype", a, b);
   return result;
 }
 
@@ -23,11 +36,24 @@ inline namespace PF_DETAIL_LEVEL {
 /// Succeeds if the dtype of `x` is `needed`.
 PF_DETAIL_RULE Status has_dtype(const Name& operation, const TensorView& x, DType needed) {
   Status result;
+  PF_DETAIL_NEED(x.dtype == needed || x.own_dtype.name == nullptr, dtype, "{} must be {}, not {}",
+                 Operand(x), needed, x.own_dtype);
   PF_DETAIL_NEED(x.dtype == needed, dtype, "{} must be {}, not {}", Operand(x), needed, x.dtype);
   return result;
 }
 
-/// Succeeds if two or more tensors all have one dtype, which is not `unknown`.
+/// Succeeds if the runtime's own dtype of `x` has the name of `needed`.
+PF_DETAIL_RULE Status has_dtype(const Name& operation, const TensorView& x,
+                                const OwnDType& needed) {
+  Status result;
+  PF_DETAIL_NEED(x.own_dtype.name != nullptr, dtype, "{} must be {}, not {}", Operand(x), needed,
+                 x.dtype);
+  PF_DETAIL_NEED(detail::named_alike(x.own_dtype.name, needed.name), dtype, "{} must be {}, not {}",
+                 Operand(x), needed, x.own_dtype);
+  return result;
+}
+
+/// Succeeds if two or more tensors all have one dtype. An `unknown` one needs a name of its own.
 template <class... More>
 PF_DETAIL_RULE Status same_dtype(const Name& operation, const TensorView& a, const TensorView& b,
                                  const More&... more) {

@@ -42,6 +42,7 @@ PF_DETAIL_RULE Result<Shape> reduce(const Name& operation, const Operand& x, Sha
     if (options.keep_dims) shape[kept++] = 1;
   }
   shape.resize(kept);
+  shape.set_innermost_first(x.shape.is_innermost_first());
   static_cast<void>(detail::need_sizes(result, operation, x, signs));
   return result;
 }

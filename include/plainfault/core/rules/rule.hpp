@@ -71,15 +71,18 @@ PF_DETAIL_INLINE bool add(std::int64_t a, std::int64_t b, std::int64_t& sum) {
 
 PF_DETAIL_INLINE std::size_t larger(std::size_t a, std::size_t b) { return a > b ? a : b; }
 
-/// The size `back` axes from the end, or 1 before the first axis.
-PF_DETAIL_INLINE std::int64_t size_from_end(const ShapeView& shape, std::size_t back) {
-  return back <= shape.rank() ? shape[shape.rank() - back] : 1;
-}
-
 /// The number of the axis that is `back` from the end.
 PF_DETAIL_INLINE std::int64_t negative_axis(std::size_t back) {
   return -static_cast<std::ptrdiff_t>(back);
 }
+
+/// The number of the axis that is `back` from the inside, which is the same whatever the rank.
+PF_DETAIL_INLINE std::int64_t aligned_axis(bool innermost_first, std::size_t back) {
+  return innermost_first ? static_cast<std::ptrdiff_t>(back - 1) : negative_axis(back);
+}
+
+PF_DETAIL_INLINE ShapeView shape_of(ShapeView shape) { return shape; }
+PF_DETAIL_INLINE ShapeView shape_of(const Operand& operand) { return operand.shape; }
 
 /// All the sizes joined by `|`, which is negative if any of them is.
 PF_DETAIL_INLINE std::int64_t signs_of(ShapeView shape) {
@@ -107,9 +110,19 @@ inline namespace PF_DETAIL_LEVEL {
 
 // Steps that many rules take. Each gives `result` back, failed or as it was.
 
-/// Sets the rank of the answer, which comes from `x`.
+/// Both must be stored innermost first, or neither.
+template <class AnyName, class AnyOperand>
+PF_DETAIL_INLINE const Status& need_one_order(Status& result, const AnyName& operation,
+                                              const AnyOperand& a, const AnyOperand& b) {
+  PF_DETAIL_NEED(shape_of(a).is_innermost_first() == shape_of(b).is_innermost_first(), argument,
+                 "only one of {} and {} is innermost first", a, b);
+  return result;
+}
+
+/// Sets the rank of the answer, which comes from `x` and is in its order.
 PF_DETAIL_INLINE const Status& need_room(Result<Shape>& result, const Name& operation,
                                          const Operand& x, std::size_t rank) {
+  Access::value(result).set_innermost_first(x.shape.is_innermost_first());
   PF_DETAIL_NEED(Access::value(result).resize(rank), rank,
                  "{} gives a result of rank {}, and the limit is 16", x, rank);
   return result;

@@ -44,6 +44,32 @@ PF_DETAIL_RULE Result<Shape> reshape(const Name& operation, const Operand& x, Sh
   return result;
 }
 
+/// As reshape(), where the answer must be the shape of `output`.
+PF_DETAIL_RULE Result<Shape> reshape_into(const Name& operation, const Operand& x, ShapeView sizes,
+                                          const Operand& output) {
+  Result<Shape> result = reshape(operation, x, sizes);
+  if (!result.ok() || !detail::need_one_order(result, operation, x, output).ok()) return result;
+  const ShapeView shape = detail::Access::value(result);
+  if (!PF_DETAIL_UNLIKELY(shape != output.shape)) return result;
+
+  const bool open = detail::signs_of(sizes) < 0;
+  const std::size_t rank = shape.rank();
+  PF_DETAIL_NEED(!open || rank == output.shape.rank(), rank,
+                 "cannot reshape {} to {}, which is {}, into {}: ranks {} and {} differ", x, sizes,
+                 shape, output, rank, output.shape.rank());
+  PF_DETAIL_NEED(rank == output.shape.rank(), rank,
+                 "cannot reshape {} to {} into {}: ranks {} and {} differ", x, sizes, output, rank,
+                 output.shape.rank());
+  std::size_t axis = 0;
+  while (shape[axis] == output.shape[axis]) ++axis;
+  PF_DETAIL_NEED(!open, shape,
+                 "cannot reshape {} to {}, which is {}, into {}: {} and {} differ at axis {}", x,
+                 sizes, shape, output, shape[axis], output.shape[axis], axis);
+  PF_DETAIL_NEED(false, shape, "cannot reshape {} to {} into {}: {} and {} differ at axis {}", x,
+                 sizes, output, shape[axis], output.shape[axis], axis);
+  return result;
+}
+
 /// The shape whose axis `i` is axis `axes[i]` of `x`. Every axis must appear once.
 PF_DETAIL_RULE Result<Shape> permute(const Name& operation, const Operand& x, ShapeView axes) {
   Result<Shape> result(std::in_place);

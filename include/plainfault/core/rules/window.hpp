@@ -1,7 +1,8 @@
 // Convolution and pooling, as in PyTorch, over any number of spatial axes.
 //
 // The input is (batch, channels, spatial...), or has no batch axis. A stride, padding or dilation
-// is one number for each spatial axis, one number for all, or empty for the default.
+// is one number for each spatial axis, one number for all, or empty for the default. Shapes that
+// are innermost first have all of that reversed, and their settings are in the order of their axes.
 #pragma once
 
 #include <plainfault/core/rules/rule.hpp>
@@ -15,6 +16,16 @@ namespace detail {
 
 PF_DETAIL_INLINE std::int64_t setting(ShapeView list, std::size_t axis, std::int64_t otherwise) {
   return list.rank() == 0 ? otherwise : list[list.rank() == 1 ? 0 : axis];
+}
+
+/// The first of the `spatial` innermost axes.
+PF_DETAIL_INLINE std::size_t first_spatial(const ShapeView& shape, std::size_t spatial) {
+  return shape.is_innermost_first() ? 0 : shape.rank() - spatial;
+}
+
+/// The axis that is `count` from the outside, where 0 is the outermost.
+PF_DETAIL_INLINE std::size_t outer_axis(const ShapeView& shape, std::size_t count) {
+  return inner_axis(shape, shape.rank() - count);
 }
 
 /// A window's settings along one axis.
@@ -40,8 +51,10 @@ PF_DETAIL_INLINE const Status& need_spatial(Result<Shape>& result, const Name& o
                  "stride {}, padding {} and dilation {} do not all suit a {}-d window over {}",
                  stride, padding, dilation, spatial, input);
   if (!need_room(result, operation, input, rank).ok()) return result;
-  Access::value(result)[0] = input.shape[0];
-  return need_sizes(result, operation, input, input.shape[0] | input.shape[rank - spatial - 1]);
+  const std::size_t batch = outer_axis(input.shape, 0);
+  Access::value(result)[batch] = input.shape[batch];
+  return need_sizes(result, operation, input,
+                    input.shape[batch] | inner_size(input.shape, spatial + 1));
 }
 
 /// Checks `window` for `axis` of the input, and sets its span.
@@ -91,14 +104,16 @@ PF_DETAIL_INLINE const Status& need_weight(Status& result, const Name& operation
                  "cannot convolve {} with {}: a weight needs rank 3 or more", input, weight);
   PF_DETAIL_NEED(groups > 0, argument, "cannot convolve {} with {} in {} groups", input, weight,
                  groups);
-  PF_DETAIL_NEED(weight.shape[0] > 0, shape,
-                 "cannot convolve {} with {}: the weight's axis 0 needs a size of 1 or more", input,
-                 weight);
+  if (!need_one_order(result, operation, input, weight).ok()) return result;
+  const std::size_t outer = outer_axis(weight.shape, 0);
+  PF_DETAIL_NEED(weight.shape[outer] > 0, shape,
+                 "cannot convolve {} with {}: the weight's axis {} needs a size of 1 or more",
+                 input, weight, outer);
   PF_DETAIL_NEED(
-      groups == 1 || weight.shape[0] % groups == 0, shape,
-      "cannot convolve {} with {}: {} at the weight's axis 0 does not split into {} groups", input,
-      weight, weight.shape[0], groups);
-  return need_sizes(result, operation, weight, weight.shape[1]);
+      groups == 1 || weight.shape[outer] % groups == 0, shape,
+      "cannot convolve {} with {}: {} at the weight's axis {} does not split into {} groups", input,
+      weight, weight.shape[outer], outer, groups);
+  return need_sizes(result, operation, weight, weight.shape[outer_axis(weight.shape, 1)]);
 }
 
 }  // namespace PF_DETAIL_LEVEL
@@ -117,18 +132,19 @@ PF_DETAIL_RULE Result<Shape> convolution(const Name& operation, const Operand& i
       !detail::need_spatial(result, operation, input, spatial, stride, padding, dilation).ok()) {
     return result;
   }
-  const std::size_t first = input.shape.rank() - spatial;
+  const std::size_t first = detail::first_spatial(input.shape, spatial);
+  const std::size_t channel = detail::inner_axis(input.shape, spatial + 1);
+  const std::int64_t taken = weight.shape[detail::outer_axis(weight.shape, 1)];
   std::int64_t channels = 0;
   PF_DETAIL_NEED(
-      detail::multiply(weight.shape[1], groups, channels) && channels == input.shape[first - 1],
-      shape,
+      detail::multiply(taken, groups, channels) && channels == input.shape[channel], shape,
       "cannot convolve {} with {}: axis {} has {} channels, and the weight takes {} x {} groups",
-      input, weight, first - 1, input.shape[first - 1], weight.shape[1], groups);
-  detail::Access::value(result)[first - 1] = weight.shape[0];
+      input, weight, channel, input.shape[channel], taken, groups);
+  detail::Access::value(result)[channel] = weight.shape[detail::outer_axis(weight.shape, 0)];
   for (std::size_t index = 0; index < spatial; ++index) {
-    detail::Window window{weight.shape[index + 2], detail::setting(stride, index, 1),
-                          detail::setting(padding, index, 0), detail::setting(dilation, index, 1),
-                          0};
+    detail::Window window{weight.shape[detail::first_spatial(weight.shape, spatial) + index],
+                          detail::setting(stride, index, 1), detail::setting(padding, index, 0),
+                          detail::setting(dilation, index, 1), 0};
     if (!detail::need_window(result, operation, input, first + index, window).ok() ||
         !detail::need_slide(result, operation, input, first + index, window, Rounding::down).ok()) {
       break;
@@ -151,22 +167,25 @@ PF_DETAIL_RULE Result<Shape> transposed_convolution(const Name& operation, const
       !detail::need_spatial(result, operation, input, spatial, stride, padding, dilation).ok()) {
     return result;
   }
-  const std::size_t first = input.shape.rank() - spatial;
-  PF_DETAIL_NEED(weight.shape[0] == input.shape[first - 1], shape,
+  const std::size_t first = detail::first_spatial(input.shape, spatial);
+  const std::size_t channel = detail::inner_axis(input.shape, spatial + 1);
+  const std::int64_t taken = weight.shape[detail::outer_axis(weight.shape, 0)];
+  const std::size_t given = detail::outer_axis(weight.shape, 1);
+  PF_DETAIL_NEED(taken == input.shape[channel], shape,
                  "cannot convolve {} with {}: axis {} has {} channels, and the weight takes {}",
-                 input, weight, first - 1, input.shape[first - 1], weight.shape[0]);
-  PF_DETAIL_NEED(weight.shape[1] != 0, shape,
-                 "cannot convolve {} with {}: the weight's axis 1 needs a size of 1 or more", input,
-                 weight);
+                 input, weight, channel, input.shape[channel], taken);
+  PF_DETAIL_NEED(weight.shape[given] != 0, shape,
+                 "cannot convolve {} with {}: the weight's axis {} needs a size of 1 or more",
+                 input, weight, given);
   PF_DETAIL_NEED(output_padding.rank() == spatial || output_padding.rank() < 2, argument,
                  "output padding {} does not suit a {}-d window over {}", output_padding, spatial,
                  input);
-  bool fits = detail::multiply(weight.shape[1], groups, shape[first - 1]);
+  bool fits = detail::multiply(weight.shape[given], groups, shape[channel]);
   for (std::size_t axis = first; fits && axis < first + spatial; ++axis) {
     const std::size_t index = axis - first;
-    detail::Window window{weight.shape[index + 2], detail::setting(stride, index, 1),
-                          detail::setting(padding, index, 0), detail::setting(dilation, index, 1),
-                          0};
+    detail::Window window{weight.shape[detail::first_spatial(weight.shape, spatial) + index],
+                          detail::setting(stride, index, 1), detail::setting(padding, index, 0),
+                          detail::setting(dilation, index, 1), 0};
     if (!detail::need_window(result, operation, input, axis, window).ok()) return result;
     const std::int64_t extra = detail::setting(output_padding, index, 0);
     PF_DETAIL_NEED(
@@ -199,10 +218,11 @@ PF_DETAIL_RULE Result<Shape> pooling(const Name& operation, const Operand& input
   if (!detail::need_spatial(result, operation, input, spatial, stride, padding, dilation).ok()) {
     return result;
   }
-  const std::size_t first = input.shape.rank() - spatial;
-  PF_DETAIL_NEED(input.shape[first - 1] != 0, shape, "cannot pool {}: axis {} has no channels",
-                 input, first - 1);
-  detail::Access::value(result)[first - 1] = input.shape[first - 1];
+  const std::size_t first = detail::first_spatial(input.shape, spatial);
+  const std::size_t channel = detail::inner_axis(input.shape, spatial + 1);
+  PF_DETAIL_NEED(input.shape[channel] != 0, shape, "cannot pool {}: axis {} has no channels", input,
+                 channel);
+  detail::Access::value(result)[channel] = input.shape[channel];
   for (std::size_t index = 0; index < spatial; ++index) {
     detail::Window window{kernel[index], detail::setting(stride, index, kernel[index]),
                           detail::setting(padding, index, 0), detail::setting(dilation, index, 1),
@@ -224,7 +244,7 @@ PF_DETAIL_RULE Result<Shape> average_pooling(const Name& operation, const Operan
                                              Rounding rounding = Rounding::down) {
   Result<Shape> result = pooling(operation, input, kernel, stride, padding, {}, rounding);
   for (std::size_t index = 0; result.ok() && kernel.rank() == 3 && index < 3; ++index) {
-    const std::size_t axis = input.shape.rank() - 3 + index;
+    const std::size_t axis = detail::first_spatial(input.shape, 3) + index;
     PF_DETAIL_NEED(kernel[index] <= input.shape[axis], shape,
                    "a 3-d average with a kernel of {} does not fit axis {} of {}", kernel[index],
                    axis, input);
