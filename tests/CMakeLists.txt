@@ -33,7 +33,7 @@ plainfault_add_folders(allocator_conformance conformance arena backend core docs
 if(PLAINFAULT_TOOLS)
   plainfault_add_folders(cli instrument page tokens watch ranks drivers)
 endif()
-plainfault_add_folders(bench kit)
+plainfault_add_folders(bench ggml kit)
 # These run no compiled code, so a sanitizer's build would only repeat them.
 if(NOT PLAINFAULT_SANITIZED)
   plainfault_add_folders(layering)

@@ -45,6 +45,7 @@ UMBRELLAS = {
     "check.hpp": "core",
     "dlpack.hpp": "core",
     "export.h": "kernel",
+    "ggml.h": "memory",
     "memory.hpp": "memory",
     "plainfault.h": "memory",
     "version.cpp": "memory",
@@ -57,6 +58,7 @@ POSIX = r"(sys|linux)/.*|(dlfcn|execinfo|fcntl|fnmatch|link|poll|pthread|spawn|u
 PUBLIC_OUTSIDE = {
     "kernel": r"metal_stdlib|hip/.*",
     "dlpack.hpp": r"dlpack/.*",
+    "ggml.h": r"ggml(-alloc|-backend)?\.h",
     "backend/cuda": r"cuda_runtime_api\.h",
     "backend/metal": r"Metal/.*",
     "backend/opencl": r"(CL|OpenCL)/.*",
