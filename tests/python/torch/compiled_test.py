@@ -10,6 +10,7 @@ import pytest
 import torch
 import torch.nn.functional as F
 from plainfault.torch import explain
+from plainfault.torch._program import ProgramBlock, Settings
 from reports import text
 from torch import nn
 from torch.testing._internal.two_tensor import TwoTensor
@@ -127,6 +128,17 @@ def test_a_model_with_no_line_of_its_own_is_blamed_on_its_call(backend):
     with explain(model, check_indices=True), pytest.raises(IndexError) as raised:
         backend.compile(model)(ints(3))  # call
     assert headline(raised.value).splitlines()[1] == "  at       0, <call>"
+
+
+def test_a_whole_programs_block_finds_a_model_that_only_compiled_code_calls(backend):
+    model = nn.Sequential(nn.Identity(), Lookup())
+    block = ProgramBlock(Settings(), lambda change: None)
+    block.open()
+    try:
+        error = backend.refusal(backend.compile(lambda ids: model(ids).sum()), ints(3))
+    finally:
+        block.close()
+    assert headline(error).splitlines()[1] == "  at       1.table, <lookup>"
 
 
 def test_a_graph_break_leaves_each_part_checked(backend):
