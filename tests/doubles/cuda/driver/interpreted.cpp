@@ -29,18 +29,29 @@ ptx::Allocation allocation_at(ptx::Bits address) {
   return {start, end - start};
 }
 
+// As on a GPU, all of a page is mapped if any allocation is in it.
+bool is_mapped(ptx::Bits address, std::size_t bytes) {
+  if (reachable(running, address, bytes)) return true;
+  const ptx::Bits page = address / page_bytes * page_bytes;
+  const auto after = driver.blocks.upper_bound(page + (page_bytes - 1));
+  if (after == driver.blocks.begin()) return false;
+  const auto& [start, block] = *std::prev(after);
+  return start + block.bytes > page &&
+         (block.kind == Block::plain || block.kind == Block::managed ||
+          block.kind == Block::pooled);
+}
+
 int run_kernel(const void* closure, const Shape& shape, const char* parameters) {
   const Kernel& kernel = *static_cast<const Kernel*>(closure);
   std::ofstream log;
-  const ptx::Surroundings surroundings = {
-      allocation_at,
-      [](ptx::Bits address, std::size_t bytes) { return reachable(running, address, bytes); },
-      [&](const std::string& line) {
-        if (driver.settings.stray_log.empty()) return;
-        if (!log.is_open()) log.open(driver.settings.stray_log, std::ios::app);
-        log << line << '\n';
-      },
-      driver.settings.run_ptx == "lenient"};
+  const ptx::Surroundings surroundings = {allocation_at, is_mapped,
+                                          [&](const std::string& line) {
+                                            if (driver.settings.stray_log.empty()) return;
+                                            if (!log.is_open())
+                                              log.open(driver.settings.stray_log, std::ios::app);
+                                            log << line << '\n';
+                                          },
+                                          driver.settings.run_ptx == "lenient"};
   return ptx::run(*kernel.module, kernel.function, shape, parameters, surroundings);
 }
 

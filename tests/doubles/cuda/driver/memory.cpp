@@ -23,7 +23,7 @@ CUdeviceptr map(std::size_t bytes) {
 /// The arena's free ranges, from the end of each to its start.
 std::map<CUdeviceptr, CUdeviceptr>& holes() {
   static auto& ranges = *[] {
-    const CUdeviceptr start = map(arena_bytes);
+    const CUdeviceptr start = round_up(map(arena_bytes + page_bytes), page_bytes);
     return new std::map<CUdeviceptr, CUdeviceptr>{{start + arena_bytes, start}};
   }();
   return ranges;

@@ -275,6 +275,8 @@ CUctx_st& usable(CUcontext context);
 CUctx_st& current();
 
 // memory.cpp
+/// A device maps its own memory in pages of this size.
+constexpr std::size_t page_bytes = 2 << 20;
 void charge(int device, std::size_t bytes);
 CUdeviceptr add_block(Block block, CUdeviceptr address = 0);
 void remove_block(CUdeviceptr address);
