@@ -76,6 +76,19 @@ class Causes(JobTest):
         self.assertEqual(report[0], f"{FIRST}\n{WHERE}\n  others   ranks 0-1, 3 {STOPPED}")
         self.assertEqual(report[2], "error: no room\n  process  a:100\n  handled  in ranks 0-1")
 
+    def test_a_child_that_its_rank_outlived_leads_only_if_nothing_else_failed(self):
+        for other, first in (
+            (BAD_LABEL, f"rank 1 of 2 failed first: {BAD_LABEL}"),
+            (TIMEOUT, "rank 0 of 2 failed first: OSError: no disk"),
+        ):
+            with self.subTest(other):
+                shutil.rmtree(self.records, ignore_errors=True)
+                parent = rank(0, fault("OSError: no disk", 5), ledger(x=1), signal=15, ended=901)
+                record = machine("a", 2, parent, rank(1, fault(other, 900), ended=900.5))
+                record["faults"][0]["process"] = "a:200"
+                record["runs"][0]["ranks"][0]["names"].append("a:200")
+                self.assertEqual(self.summary(record)[0], first)
+
     def test_a_job_that_finished_still_names_its_first_fault(self):
         ranks = [rank(n, fault("bad read", 9 - n, None, "out_of_bounds")) for n in (0, 1)]
         self.assertEqual(

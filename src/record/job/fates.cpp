@@ -20,10 +20,17 @@ double time_of(const RecordedFault& fault, const Rank& rank) {
   return fault.time.value_or(rank.process->ended.value_or(rank.run->saved));
 }
 
+/// Whether it is a child's, and the rank went on. It may also have been waiting for that child.
+bool was_outlived(const RecordedFault& fault, const Rank& rank) {
+  return fault.process != rank.process->names.front() &&
+         time_of(fault, rank) < rank.time - most_seconds_to_die;
+}
+
 /// The first that a process of the rank's never got past, before it was told to stop.
-const RecordedFault* fatal_fault(const Rank& rank) {
+const RecordedFault* fatal_fault(const Rank& rank, bool counts_outlived) {
   const RecordedFault* first = nullptr;
   for (const RecordedFault* fault : rank.faults) {
+    if (!counts_outlived && was_outlived(*fault, rank)) continue;
     const double time = time_of(*fault, rank);
     const bool is_fatal = fault->fatal.value_or(fault->stoppage && rank.process->ended);
     if (!is_fatal || time > rank.process->stopped.value_or(time)) continue;
@@ -62,11 +69,11 @@ Fate fate_by_ending(const Rank& rank) {
   return !rank.is_earlier && rank.run->program.exit_status == 0U ? Fate::finished : Fate::unknown;
 }
 
-void decide_fate(Rank& rank) {
+void decide_fate(Rank& rank, bool counts_outlived) {
   rank.fate = fate_by_ending(rank);
   rank.time = rank.process->ended.value_or(rank.run->saved);
   if (rank.fate == Fate::finished) return;
-  rank.reason = fatal_fault(rank);
+  rank.reason = fatal_fault(rank, counts_outlived);
   if (rank.reason == nullptr && rank.fate == Fate::failed)
     rank.reason = last_fault_before_end(rank);
   if (rank.reason == nullptr) return;
@@ -83,8 +90,12 @@ void decide_fates(std::vector<Rank>& ranks) {
     double& known = earliest.try_emplace(key, time).first->second;
     known = std::min(known, time);
   };
+  for (Rank& rank : ranks) decide_fate(rank, /*counts_outlived=*/false);
+  const bool has_cause = std::any_of(ranks.begin(), ranks.end(), [](const Rank& rank) {
+    return rank.fate == Fate::failed && rank.reason != nullptr;
+  });
   for (Rank& rank : ranks) {
-    decide_fate(rank);
+    if (!has_cause) decide_fate(rank, /*counts_outlived=*/true);
     if (rank.fate <= Fate::stopped) note(trouble_on_host, rank.process->host, rank.time);
     if (rank.fate == Fate::failed) note(failure_in_run, rank.run, rank.time);
   }
