@@ -449,6 +449,29 @@ class Memory(JobTest):
             [['memory on "cuda:2"', "  process  a:102"], ['memory on "cpu"', "  process  a:100"]],
         )
 
+    def test_each_ranks_gpu_is_compared_once_whoever_counted_it(self):
+        def whole(number, size):
+            return ledger(f"Tesla T4 (cuda:{number})", blocks=size)
+
+        ranks = [
+            rank(0, whole(0, 100)),
+            rank(1, whole(1, 310), ledger("cuda:1", logits=300)),
+            rank(2, whole(2, 50), ledger("cuda:2", logits=1)),
+        ]
+        self.save(machine("a", 3, *ranks))
+        report = self.report()
+        self.assertEqual(
+            report[1].splitlines(),
+            [
+                'peaks of 3 ranks on "cuda"',
+                "  highest  300.0 MiB on rank 1, 3.00 times the median",
+                "  median   100.0 MiB on rank 0",
+                "  lowest   50.0 MiB on rank 2",
+                '  excess   "logits" 300.0 MiB more on rank 1 than on rank 0',
+            ],
+        )
+        self.assertEqual([each.splitlines()[0] for each in report[2:]], ['memory on "cuda:1"'])
+
     def test_containers_with_one_host_name_keep_their_ranks_apart(self):
         self.save(*(machine("box", 2, rank(n, ledger(cache=1 + n))) for n in (0, 1)))
         self.assertEqual(

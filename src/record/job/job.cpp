@@ -6,6 +6,8 @@
 #include <set>
 #include <unordered_map>
 
+#include "record/devices.hpp"
+
 namespace plainfault::record {
 namespace {
 
@@ -36,7 +38,8 @@ void give_out_parts(const Record& record, std::vector<Rank>& ranks) {
   for (const RecordedFault& fault : record.faults) {
     if (owners.count(fault.process) != 0) owners[fault.process]->faults.push_back(&fault);
   }
-  for (const RecordedLedger& ledger : record.ledgers) {
+  for (const View& view : views_of(record)) {
+    const RecordedLedger& ledger = *view.ledger;
     if (owners.count(ledger.process) != 0) owners[ledger.process]->ledgers.push_back(&ledger);
   }
 }

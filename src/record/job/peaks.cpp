@@ -1,13 +1,15 @@
 #include <algorithm>
 #include <map>
 
+#include "record/devices.hpp"
 #include "record/job/job.hpp"
 
 namespace plainfault::record {
 namespace {
 
 /// Each rank has a device of its own, so "cuda:3" is compared with "cuda:0".
-std::string kind_of(const std::string& device) {
+std::string kind_of(const RecordedLedger& ledger) {
+  const std::string device(short_name(ledger));
   const std::size_t last = device.find_last_not_of("0123456789");
   return last != std::string::npos && device[last] == ':' ? device.substr(0, last) : device;
 }
@@ -21,7 +23,7 @@ std::vector<Peaks> peaks_of(const std::vector<Rank>& ranks) {
   for (const Rank& rank : ranks) {
     for (const RecordedLedger* ledger : rank.ledgers) {
       const Peaks::Peak peak = {&rank, ledger};
-      auto& each = kinds[kind_of(ledger->device.name)];
+      auto& each = kinds[kind_of(*ledger)];
       if (each.empty() || each.back().rank != &rank) each.push_back(peak);
       if (peak_of(peak) > peak_of(each.back())) each.back() = peak;
     }

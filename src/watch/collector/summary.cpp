@@ -9,6 +9,7 @@
 #include "memory/containers/largest.hpp"
 #include "memory/diagnosis/callers.hpp"
 #include "memory/diagnosis/phrases.hpp"
+#include "record/devices.hpp"
 #include "watch/collector/caller.hpp"
 
 namespace plainfault::watch {
@@ -123,8 +124,9 @@ void write_holders(std::string& out, const RecordedLedger& ledger, const Code& c
             {bytes_text(total.bytes), count_text(total.count, "other allocation")});
 }
 
-void write_ledger(std::string& out, const RecordedLedger& ledger, const Code& code,
+void write_ledger(std::string& out, const record::View& view, const Code& code,
                   const Ending& ending) {
+  const RecordedLedger& ledger = *view.ledger;
   const MemoryTotals& totals = ledger.totals;
   format_to(out, "plainfault: {} on \"{}\"",
             {count_text(totals.allocations, "allocation"), ledger.device.name});
@@ -134,6 +136,12 @@ void write_ledger(std::string& out, const RecordedLedger& ledger, const Code& co
   }
   start_line(out, "peak");
   write_holders(out, ledger, code, totals.peak, &Site::at_peak);
+  // The layer counts a tensor's whole block, which is a little larger.
+  if (view.more_at_peak > totals.peak.bytes / 100) {
+    start_line(out, "besides");
+    format_to(out, "{} more was allocated through CUDA; --output lists it",
+              {bytes_text(view.more_at_peak)});
+  }
   start_line(out, "at end");
   if (totals.live.count == 0) {
     out += "all was freed";
@@ -163,18 +171,19 @@ std::string memory_summary(const RunOptions& options, const Record& record, cons
   }
   if (ending.processes == 0) return ending.inner_runs != 0 ? out : out + nothing_seen(options);
 
-  memory::Largest<const RecordedLedger*, 4> largest;
+  const std::vector<record::View> views = record::views_of(record);
+  memory::Largest<const record::View*, 4> largest;
   std::uint64_t used = 0;
-  for (const RecordedLedger& ledger : record.ledgers) {
-    largest.offer(&ledger, ledger.totals.peak.bytes);
-    used += ledger.totals.peak.bytes != 0 ? 1 : 0;
+  for (const record::View& view : views) {
+    largest.offer(&view, view.ledger->totals.peak.bytes);
+    used += view.ledger->totals.peak.bytes != 0 ? 1 : 0;
   }
   if (used == 0 && record.faults.empty()) {
     out += ending.saw_pytorch
                ? "plainfault: the program imported PyTorch, and no allocation was seen\n"
                : "plainfault: no allocation through " + either(options) + " was seen\n";
   }
-  for (const RecordedLedger* ledger : largest) write_ledger(out, *ledger, code, ending);
+  for (const record::View* view : largest) write_ledger(out, *view, code, ending);
   if (used > largest.size()) {
     format_to(out, "plainfault: processes or devices with lower peaks: {}; --output lists them\n",
               {used - largest.size()});
