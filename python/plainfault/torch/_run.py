@@ -92,7 +92,7 @@ def start(given: dict[str, Any], layer: Any) -> None:
         memory_limit=int(given.get("memory_limit", 0)),
         check_indices=bool(given.get("check_indices", True)),
         check_finite=bool(given.get("check_finite", False)),
-        cuda_is_watched=True,
+        cuda_is_watched=bool(given.get("cuda_is_watched", False)),
     )
     current = watcher = Watcher(settings, layer)
     _endings.listen(watcher.uncaught, watcher.end)

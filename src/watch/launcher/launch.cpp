@@ -46,13 +46,13 @@ int launch(RunOptions options) {
     if (api.is_built) api.inject(helpers);
     options.apis.push_back({api.name, api.is_built, api.driver_tool});
   }
-  inject_python(options, helpers);
   helpers.copy(options.checking.helpers, PATH_MAX - 1);
   if (options.checking.enabled) private_cache().copy(options.checking.cache, PATH_MAX - 1);
   const std::string file = native_file(options.command[0]);
   std::optional<LinkFolder> links(std::in_place);
   const std::string unseen = put_cuda_front(file, helpers, options.following.cuda, *links);
   if (!unseen.empty()) options.gaps.push_back("CUDA was not seen, since " + unseen);
+  inject_python(options, helpers, options.following.cuda && unseen.empty());
   if (!swap_opencl_loader(file, *links))
     options.gaps.emplace_back("OpenCL was not seen, since its loader takes no layers");
 

@@ -1,6 +1,7 @@
 """Unchanged PyTorch programs. Only those that say so can import the plainfault package."""
 
 import os
+import re
 import subprocess
 import unittest
 
@@ -8,6 +9,10 @@ from cuda_harness import ClientTest, mark, needs, on_doubles, on_gpu, pointers, 
 
 EXPANDABLE = {"PYTORCH_CUDA_ALLOC_CONF": "expandable_segments:True"}
 WITH_PACKAGE = {"PYTHONPATH": os.environ["PLAINFAULT_PACKAGE"]}
+UNWATCHED = (
+    "plainfault: only PyTorch's calls to CUDA are watched, since it is older than 2.5, "
+    "TORCH_DEVICE_BACKEND_AUTOLOAD is 0, or PYTHONPATH was lost\n"
+)
 FULL = (
     "plainfault: error: cannot allocate a buffer: it needs 896.0 MiB, and other allocations "
     "leave 756.0 MiB of 1.0 GiB\n"
@@ -72,6 +77,28 @@ class PyTorch(ClientTest):
     def test_with_the_package_a_shortage_is_still_one_fault(self):
         self.assert_ended(self.play("memory", **WITH_PACKAGE), "OutOfMemoryError")
         self.assertEqual(self.verdicts(), ["full"])
+
+    @on_doubles
+    def test_with_the_package_the_summary_has_the_device_once(self):
+        result = self.play("retry", **WITH_PACKAGE)
+        summary = re.sub(r"at \S*torch_client.py:\d+", "at LINE", result.stderr)
+        self.assertEqual(
+            summary,
+            "plainfault: 2 allocations on DEVICE\n"
+            "  peak     700.0 MiB in 1 allocation\n"
+            "           700.0 MiB in 1 allocation, at LINE\n"
+            "  at end   all was freed\n"
+            "plainfault: 1 allocation succeeded only when tried again\n",
+        )
+
+    def test_pytorch_that_loads_no_entry_point_is_a_gap(self):
+        result = self.play("memory", TORCH_DEVICE_BACKEND_AUTOLOAD="0", **WITH_PACKAGE)
+        self.assertEqual(result.stderr.count(UNWATCHED), 1)
+
+    @on_doubles
+    def test_without_the_front_pytorchs_allocator_keeps_the_limit(self):
+        result = self.play("retry", options="--no-cuda --memory-limit 650m", **WITH_PACKAGE)
+        self.assert_ended(result, "OutOfMemoryError")
 
     # The harness gives --no-bounds, without which the package refuses the index before the launch.
     def test_bad_embedding_index_names_the_scripts_line(self):

@@ -43,6 +43,7 @@ void report_use(void* block, std::int64_t change, std::size_t allocated, std::si
           journal::BlockAllocated{0, address, static_cast<std::uint64_t>(change), stack, new_step});
     }
   }
+  note_pytorch();
   beneath.use(block, change, allocated, reserved, where);
 }
 
