@@ -40,7 +40,8 @@ void write_page(const Options& options, const Record& record,
 bool has_kernel_fault(const Record& record) {
   return std::any_of(record.faults.begin(), record.faults.end(), [](const RecordedFault& fault) {
     if (fault.stoppage) return fault.stoppage->cause == "kernel";
-    return (fault.kind == "out_of_bounds" || fault.kind == "check") && !record::was_handled(fault);
+    return (fault.kind == "out_of_bounds" || fault.kind == "check" || fault.kind == "not_finite") &&
+           !record::was_handled(fault);
   });
 }
 
@@ -110,10 +111,11 @@ Action declare_report(CLI::App& app) {
   app.add_flag("--no-source", options->no_source, "Do not suggest --source-dir")
       ->needs(html)
       ->excludes(folders);
-  const CLI::Option* status = app.add_option("--fault-status", options->fault_status,
-                                             "The exit status if a kernel had a fault")
-                                  ->type_name("N")
-                                  ->check(CLI::Range(0, 255).description(""));
+  const CLI::Option* status =
+      app.add_option("--fault-status", options->fault_status,
+                     "The exit status after a kernel's fault, a bad index or a NaN")
+          ->type_name("N")
+          ->check(CLI::Range(0, 255).description(""));
   app.add_flag("--strict", options->strict,
                "Give that status, or 1, for a gap or a missing rank too");
   return [options, html, status] {

@@ -106,7 +106,8 @@ Examples:
 
 Exit status:
   the program's own, or the signal that ended it, apart from these
-  1    it gave 0, and a kernel had a fault, or --strict found a gap (see --fault-status)
+  1    it gave 0, and a kernel had a fault, a NaN was found as it ended, or --strict found a gap
+       (see --fault-status)
   2    an option is wrong, or the run could not begin
   126  it could not be started
   127  it was not found)";
@@ -149,7 +150,7 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
     app.add_flag_callback(
         name, [=] { options->checking.*field = value; }, help);
   };
-  flag("--no-bounds", "Do not check the memory accesses of OpenCL kernels",
+  flag("--no-bounds", "Do not check the memory accesses of OpenCL kernels, or PyTorch's indices",
        &journal::Checking::enabled, false);
   const auto suppressions = std::make_shared<std::vector<std::string>>();
   app.add_option("--suppressions", *suppressions,

@@ -186,7 +186,8 @@ def _on_step(optimizer: torch.optim.Optimizer, args: Any, kwargs: Any) -> None:
 @uncompiled
 def _stepped(optimizer: torch.optim.Optimizer) -> None:
     for block in _blocks_for([]):
-        block.count.optimizers.add(optimizer)
+        if type(optimizer).__hash__ is not None:
+            block.count.optimizers.add(optimizer)
         block.count.watch.optimizer_stepped()
 
 

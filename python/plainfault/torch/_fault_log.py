@@ -88,7 +88,7 @@ class FaultLog:
         """Gives the number that it is counted under, and whether that is a new one."""
 
         def key(each: RecordedFault) -> tuple[object, ...]:
-            return each.kind, each.file, each.line, each.function, each.verdict
+            return each.kind, each.file, each.line, each.function, each.verdict, each.fatal
 
         alike = [number for number, it in self._kept.items() if key(it.fault) == key(fault)]
         same = [number for number in alike if self._kept[number].fault.message == fault.message]

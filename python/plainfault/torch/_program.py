@@ -7,7 +7,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from time import time
 from types import FrameType
 from typing import Any, NamedTuple
@@ -73,6 +73,7 @@ class ProgramBlock(OpenBlock):
         self._first_read = sys.maxsize
         self._lacks_meta_kernels = bool(settings.memory_limit)
         self._labels_are_stale = False
+        self._last_not_finite: tuple[int, RecordedFault] | None = None
 
     def open(self) -> None:
         self._undo.enter_context(index_checks.telling(self._say_unchecked))
@@ -93,7 +94,7 @@ class ProgramBlock(OpenBlock):
         with self._guarded("label its tensors"):
             self.update()
         with self._lock:
-            seen = self.count.watch.devices() if with_memory else []
+            seen = [it for it in self.count.watch.devices() if with_memory and it != "meta"]
             for device in dict.fromkeys([*seen, *self._log.devices()]):
                 snapshot = self.count.watch.snapshot(device, _MOST_ALLOCATIONS)
                 if snapshot.totals.allocations or device in self._log.devices():
@@ -166,6 +167,7 @@ class ProgramBlock(OpenBlock):
     def _stepping(self, optimizer: torch.optim.Optimizer) -> None:
         # The model may be gone by the end, so its gradients and state are labelled as it goes.
         with self._guarded("label its tensors"):
+            self._steps.begin(optimizer)
             if (self._steps.taken_by(optimizer) + 1).bit_count() == 1:
                 self.update()
                 self._labels_are_stale = True
@@ -204,6 +206,7 @@ class ProgramBlock(OpenBlock):
                 if self.finite is not None:
                     self.finite.finish(error)
             except NotFiniteError as found:
+                self._revise_not_finite(found.not_finite, fatal=None)
                 print(f"plainfault: error: {found}", file=sys.stderr)
 
     def uncaught(self, error: BaseException, *, fatal: bool) -> None:
@@ -212,6 +215,8 @@ class ProgramBlock(OpenBlock):
         if fatal:
             self.settle(error)
         with self._guarded("keep an uncaught exception"):
+            if fatal and not isinstance(error, NotFiniteError):
+                self._revise_not_finite(vars(error).get("not_finite"), fatal=True)
             noted = vars(error).get("_noted")
             noted = _Noted(*noted) if noted else _Noted(0, [], time(), "")
             if noted.process == os.getpid():
@@ -250,7 +255,7 @@ class ProgramBlock(OpenBlock):
             kept = []
             for fault in faults_of(error, place, shortage, noted.added):
                 fault.time, fault.fatal = noted.time, fatal
-                kept.append(self._log.add(fault, device))
+                kept.append(self._add(fault, device))
         numbers = [number for number, _ in kept]
         vars(error)["_noted"] = tuple(noted._replace(process=os.getpid(), numbers=numbers))
         self._on_change(any(is_new for _, is_new in kept))
@@ -263,8 +268,25 @@ class ProgramBlock(OpenBlock):
             _core.unwatched(lambda: self.noticed(error, stack_of(sys._getframe())))
             return
         with self._lock:
-            _, is_new = self._log.add(fault, "")
+            _, is_new = self._add(replace(fault, fatal=False, time=time()), "")
         self._on_change(is_new)
+
+    def _add(self, fault: RecordedFault, device: str) -> tuple[int, bool]:
+        number, is_new = self._log.add(fault, device)
+        if fault.not_finite is not None:
+            self._last_not_finite = number, fault
+        return number, is_new
+
+    def _revise_not_finite(self, found: object, *, fatal: bool | None) -> None:
+        """For one that was kept as if the program could handle it. With None it was never raised,
+        and the command then fails a run that would have succeeded."""
+        with self._lock:
+            if self._last_not_finite is None or self._last_not_finite[1].not_finite is not found:
+                return
+            number, fault = self._last_not_finite
+            self._log.take_back(number)
+            self._add(replace(fault, fatal=fatal), "")
+        self._on_change(True)
 
     def _refusal(self, refused: Refused) -> Exception:
         error = super()._refusal(refused)

@@ -19,6 +19,7 @@ class Steps:
         self._taken: weakref.WeakKeyDictionary[torch.optim.Optimizer, int]
         self._taken = weakref.WeakKeyDictionary()
         self._latest: weakref.ref[torch.optim.Optimizer] | None = None
+        self._stepping: set[int] = set()
         self._pace: Entry | None = None
         self._called_since: set[int] = set()
 
@@ -40,7 +41,14 @@ class Steps:
     def taken_by(self, optimizer: torch.optim.Optimizer) -> int:
         return self._taken.get(optimizer, 0)
 
+    def begin(self, optimizer: torch.optim.Optimizer) -> None:
+        self._stepping.add(id(optimizer))
+
     def stepped(self, optimizer: torch.optim.Optimizer, entries: Iterable[Entry]) -> None:
+        # A subclass's step() may call its base's, which runs the hooks again.
+        if id(optimizer) not in self._stepping:
+            return
+        self._stepping.remove(id(optimizer))
         self._latest = weakref.ref(optimizer)
         self._taken[optimizer] = self.taken_by(optimizer) + 1
         for entry in entries:

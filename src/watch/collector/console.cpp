@@ -27,10 +27,10 @@ void Console::allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> 
 
 void Console::python_explained(const std::vector<RecordedFault>& faults) {
   for (const RecordedFault& fault : faults) {
-    if (fault.kind == "exception") continue;
+    if (fault.kind == "exception" || !fault.fatal) continue;
     // A check's own count is that of the bad elements in one call.
     in_python_ += fault.count / std::max<std::uint64_t>(fault.check ? fault.check->count : 1, 1);
-    if (fault.fatal.value_or(false) || survived_.size() == 3) continue;
+    if (*fault.fatal || survived_.size() == 3) continue;
     std::string line;
     format_to(line, fault.file.empty() ? "{}" : "{}, at {}:{}",
               {fault.message, fault.file, fault.line.value_or(0)});

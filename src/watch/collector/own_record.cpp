@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <memory>
 #include <utility>
@@ -38,6 +39,11 @@ std::vector<Record::Gap> OwnRecord::take(const journal::RecordPiece& piece) {
     for (auto& site : ledger.sites) site.stack.clear();
   }
   return std::exchange(latest_.programs, {}).gaps;
+}
+
+bool OwnRecord::has_unraised_fault() const {
+  return std::any_of(latest_.faults.begin(), latest_.faults.end(),
+                     [](const RecordedFault& fault) { return !fault.fatal; });
 }
 
 }  // namespace plainfault::watch

@@ -15,6 +15,9 @@ class OwnRecord {
   /// It has no gaps, and no stacks.
   [[nodiscard]] const Record& latest() const { return latest_; }
 
+  /// Whether it has a fault that was never raised, so that the program could not have handled it.
+  [[nodiscard]] bool has_unraised_fault() const;
+
   [[nodiscard]] bool is_given() const { return is_given_; }
 
  private:

@@ -208,6 +208,7 @@ void Process::end_wait(double seconds, const WaitEnded& ended) {
 void Process::add_piece(const RecordPiece& piece) {
   for (Record::Gap& gap : own_record_.take(piece))
     run_.accesses.take(Gap{std::move(gap.kernels), std::move(gap.reason)});
+  run_.python_could_not_raise |= own_record_.has_unraised_fault();
 }
 
 void Process::finish() {

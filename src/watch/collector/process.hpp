@@ -17,7 +17,9 @@ namespace plainfault::watch {
 
 /// What the processes of a run share.
 struct Run {
-  [[nodiscard]] bool found_fault() const { return kernel_lost_context || accesses.found_fault(); }
+  [[nodiscard]] bool found_fault() const {
+    return kernel_lost_context || python_could_not_raise || accesses.found_fault();
+  }
 
   const RunOptions& options;
   Code code;
@@ -29,6 +31,7 @@ struct Run {
   EventsLeft events_left{};
   CudaStart cuda_start{};
   bool kernel_lost_context = false;
+  bool python_could_not_raise = false;
   bool injected = false;  ///< Whether --fail-allocation has failed one.
   /// The wall clock at `start`. An event's `seconds` plus this is a fault's `time`.
   double start_time = wall_clock();

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from conftest import COMMAND
 
 HANDLES = """\
 import torch
@@ -115,9 +116,38 @@ for x in [1.0, 2.0, -3.0, 4.0]:
 """
 
 
-def test_first_nan_ends_the_program_before_a_weight_changes(run):
+def test_first_nan_ends_the_program_before_a_weight_changes(run, tmp_path):
     ran = run("program.py", source=DIVERGES, options=["--check-finite"])
     [fault] = ran.record.faults
     assert (ran.status, fault.kind, fault.fatal, fault.line) == (1, "not_finite", True, 5)
     assert fault.not_finite.step == 3
     assert ran.errors.count(fault.message) == 1
+    assert status_of_report(tmp_path) == 3
+
+
+ENDS_WITH_NAN = """\
+import torch
+model = torch.nn.Linear(1, 1).eval()
+try:
+    model(torch.tensor([torch.nan])).item()
+except RuntimeError:
+    print("handled")
+if LAST:
+    model(torch.tensor([torch.nan]))
+"""
+
+
+@pytest.mark.parametrize("last", [False, True])
+def test_nan_fails_the_run_only_if_it_is_found_too_late_to_be_handled(run, tmp_path, last):
+    source = ENDS_WITH_NAN.replace("LAST", str(last))
+    ran = run("program.py", source=source, options=["--check-finite"])
+    assert (ran.status, ran.output) == (int(last), "handled\n")
+    assert [it.fatal for it in ran.record.faults] == [False] + [None] * last
+    assert ran.errors.count("plainfault: error: ") == last
+    assert "plainfault: 1 fault raised in Python, " in ran.errors
+    assert status_of_report(tmp_path) == 3 * last
+
+
+def status_of_report(folder):
+    command = [COMMAND, "report", "--fault-status", "3", folder / "run.json"]
+    return subprocess.run(command, stdout=subprocess.DEVNULL).returncode

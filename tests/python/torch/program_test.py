@@ -195,6 +195,53 @@ def test_bad_label_gives_the_optimizers_step_and_the_call_within_it():
     assert f"{fault.message}\n{fault.details}" == str(error)
 
 
+def test_step_that_calls_its_bases_is_counted_once():
+    class Clipped(torch.optim.SGD):
+        def step(self):
+            super().step()
+
+    model = nn.Embedding(3, 2)
+    torch.optim.SGD(model.parameters())  # From then on, SGD's own step() runs the hooks too.
+    optimizer = Clipped(model.parameters())
+    with watched():
+        for _ in range(3):
+            optimizer.step()
+        error = raised(lambda: model(torch.tensor([3])), IndexError)
+    assert str(error).splitlines()[-1] == "  step     4, after 3 steps of Clipped"
+
+
+def test_optimizer_that_cannot_be_hashed_still_steps():
+    class Compared(torch.optim.SGD):
+        __hash__ = None
+
+    weight = nn.Parameter(torch.zeros(()))
+    with explain():
+        weight.backward()
+        Compared([weight], lr=1).step()
+    assert weight.item() == -1
+
+
+def test_model_on_the_meta_device_has_no_ledger():
+    with watched() as block:
+        model = nn.Linear(4, 4, device="meta")
+        model(torch.ones(4, device="meta"))
+        assert "meta" not in [each.device.name for each in block.record().ledgers]
+
+
+@pytest.mark.parametrize("is_fatal", [False, True])
+def test_nan_behind_another_error_shares_its_fate(is_fatal):
+    class Policy(nn.Module):
+        def forward(self, x):
+            return torch.distributions.Normal(x.log(), 1, validate_args=True)
+
+    with watched(check_finite=True) as block:
+        error = raised(lambda: Policy()(-torch.ones(1)), ValueError)
+        if is_fatal:
+            block.uncaught(error, fatal=True)
+        found = [(it.kind, it.fatal, it.count) for it in block.record().faults]
+    assert found == [("not_finite", is_fatal, 1)] + [("exception", True, 1)] * is_fatal
+
+
 def test_steps_are_the_calls_of_the_model_that_the_loop_repeats(no_accelerator):
     encoder, decoder, squash = nn.Linear(4, 4), nn.Linear(4, MIB // 4), nn.Tanh()
 
