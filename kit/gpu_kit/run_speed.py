@@ -34,18 +34,25 @@ def judged(ratio: float, bound: str, target: float) -> str:
     return f"{ratio:.3f} ({bound} {target}: {'met' if met else 'MISSED'})"
 
 
-def compare(workers: dict[str, subprocess.Popen[str]], workload: str, rounds: int) -> None:
+def take_turns(
+    workers: dict[str, subprocess.Popen[str]], workload: str, rounds: int
+) -> list[dict[str, float]]:
     names = list(workers)
     times = []
     # The first round warms up. Each begins with another process.
     for number in range(rounds + 1):
         order = names[number % len(names) :] + names[: number % len(names)]
         times.append({name: seconds(workers[name], workload) for name in order})
+    return times[1:]
+
+
+def compare(workers: dict[str, subprocess.Popen[str]], workload: str, rounds: int) -> None:
+    times = take_turns(workers, workload, rounds)
 
     def ratio(name: str, base: str = "plain") -> float:
-        return statistics.median(each[name] / each[base] for each in times[1:])
+        return statistics.median(each[name] / each[base] for each in times)
 
-    plain = statistics.median(each["plain"] for each in times[1:])
+    plain = statistics.median(each["plain"] for each in times)
     rows = {
         "unwatched": f"{plain * 1000:.1f} ms",
         "memory alone": judged(ratio("memory"), "at most", MEMORY_TARGET),

@@ -19,13 +19,18 @@ AT_37 = "launch=37,error=700"
 on_doubles = unittest.skipUnless(DOUBLES, "it needs a device of a known size")
 on_gpu = unittest.skipIf(DOUBLES, "NVIDIA's runtime accepts only NVIDIA's driver")
 
-# The lines of the clients that end in `line: NAME`.
-MARKS = {
-    (source.name, number): line.split(" line: ")[1]
-    for source in CLIENTS.glob("*_client.*")
-    for number, line in enumerate(source.read_text().splitlines(), 1)
-    if " line: " in line
-}
+
+def marks_in(sources):
+    """The lines that end in `line: NAME`."""
+    return {
+        (source.name, number): line.split(" line: ")[1]
+        for source in sources
+        for number, line in enumerate(source.read_text().splitlines(), 1)
+        if " line: " in line
+    }
+
+
+MARKS = marks_in(CLIENTS.glob("*_client.*"))
 
 
 def needs(module):
