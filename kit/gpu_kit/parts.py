@@ -72,7 +72,7 @@ PARTS = [
     Part("extension", "builds the PyTorch extension with nvcc, and runs it", "torch", 110,
          Pytest(EXTENSION, ["-k", "cuda"], may_skip=False),
          Pytest(EXTENSION, ["-k", "cuda"]), shares=True),
-    Part("no-edit", "plainfault run on three faulty Hugging Face scripts", "torch", 110,
+    Part("no-edit", "plainfault run on four faulty PyTorch scripts", "torch", 110,
          Pytest("tests/python/no_edit/scripts_test.py"), shares=True),
     Part("torch-compile", "the tests of torch.compile, with their tensors on CUDA", "torch", 110,
          Pytest("tests/python/torch", [*ONLY_COMPILED, "-k", "not counted_and_limited"]),

@@ -39,6 +39,7 @@ from ._private import (
     hearing_calls,
     original_of,
     uncompiled,
+    unheard_threads,
     unobserved,
     within,
 )
@@ -108,11 +109,20 @@ def wrapping_calls(wrapper: OnCall) -> Iterator[None]:
             _hear_calls()
 
 
+def skip_inner_calls(skips: bool) -> None:
+    """The wrapper needs none of this thread's calls until it says so again. Others may."""
+    if skips and _program is None and not _any_limit:
+        unheard_threads.add(threading.get_ident())
+    else:
+        unheard_threads.discard(threading.get_ident())
+
+
 def _hear_calls() -> None:
     """Only a limit, a search for models and a wrapper need every module's calls. Any other block
     costs an eager module nothing."""
     global _heard, _any_limit
     _noticed.clear()
+    unheard_threads.clear()
     kind = compiled_module_type() if _open else None
     _any_limit = any(each.hears_calls for each in _open.values())
     if _any_limit or _program is not None or _wrapper is not None:

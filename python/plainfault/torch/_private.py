@@ -8,6 +8,7 @@ import importlib
 import inspect
 import sys
 from collections.abc import Callable, Iterator
+from threading import get_ident
 from types import CodeType, FrameType
 from typing import Any, NamedTuple, TypeVar
 
@@ -88,6 +89,11 @@ Wrap = Callable[[Callable[..., Any]], Callable[..., Any]]
 OnCall = Callable[[torch.nn.Module, FrameType], Wrap | None]
 
 
+unheard_threads: set[int] = set()
+"""Those whose calls are of no interest for now, and so should cost as little as they can."""
+_is_being_compiled = torch.compiler.is_dynamo_compiling
+
+
 class _CallListener:
     """Stands in for the attribute that a module reads first when it is called. A global hook would
     miss keyword arguments, and would make torch.compile warn and compile again."""
@@ -100,6 +106,8 @@ class _CallListener:
         if module is None:
             return None
         compiled = module.__dict__.get(_COMPILED_CALL)
+        if _is_being_compiled() or get_ident() in unheard_threads:
+            return compiled
         if torch.compiler.is_compiling() or sys._getframe(1).f_code is not CALL_CODE:
             return compiled
         wrap = self._on_call(module, sys._getframe(1))
@@ -307,6 +315,8 @@ def natively(operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> An
 FINITE = "check that values are finite"
 SCALER_TEST, SCALER_UPDATE = "_amp_foreach_non_finite_check_and_unscale_", "_amp_update_scale_"
 _norms = _find(FINITE, "_foreach_norm")
+joined_end_to_end = _find(FINITE, "_C._nn.flatten_dense_tensors")
+_grouped = _find(FINITE, "_C._group_tensors_by_device_and_dtype")
 _next_node_number = _find(FINITE, "_C._autograd._get_sequence_nr")
 _transform_level = _find(FINITE, "_C._functorch.maybe_current_level")
 _is_tracing = _find(FINITE, "_C._is_tracing")
@@ -325,6 +335,10 @@ def norms_of(tensors: list[torch.Tensor], dtype: torch.dtype) -> list[torch.Tens
     return list(_norms(tensors, 2, dtype=dtype))
 
 
+def by_device_and_dtype(tensors: list[torch.Tensor]) -> list[list[torch.Tensor]]:
+    return [lists[0] for lists, _ in _grouped([tensors], False).values()] if tensors else []
+
+
 def last_node_number() -> int:
     """That of the autograd node that this thread made last."""
     return int(_next_node_number()) - 1
@@ -341,7 +355,7 @@ def written_arguments(operator: Any) -> set[str]:
 
 def is_transformed() -> bool:
     """Whether calls are being traced, or run under torch.func, so that tensors cannot be read."""
-    if _transform_level() is not None or _is_tracing() or torch.compiler.is_compiling():
+    if _transform_level() is not None or _is_tracing():
         return True
     if _mode_count() and any(_mode_at(at).is_infra_mode() for at in range(_mode_count())):
         return True
@@ -360,10 +374,13 @@ def run_when_traced(function: Function) -> Function:
     return function
 
 
-def is_compilers(module: torch.nn.Module, frame: FrameType | None) -> bool:
-    """Whether it is a graph that torch.compile has made, and is calling."""
-    while frame is not None and isinstance(module, torch.fx.GraphModule):
-        if frame.f_globals.get("__name__") == "torch._dynamo.eval_frame":
+def is_in_compiled_graph(frame: FrameType | None) -> bool:
+    """The compiler runs each graph under the wrapper that keeps it from compiling that again."""
+    while frame is not None:
+        if (
+            frame.f_code.co_name == "_fn"
+            and frame.f_globals["__name__"] == "torch._dynamo.eval_frame"
+        ):
             return True
         frame = frame.f_back
     return False

@@ -1,4 +1,4 @@
-"""Common mistakes with Hugging Face's models, on a GPU if there is one."""
+"""Common mistakes with Hugging Face's models and a decoder of images, on a GPU if there is one."""
 
 import os
 import re
@@ -67,3 +67,20 @@ def test_evaluation_that_keeps_its_logits(run):
     )
     assert "\n  kept     by the variable predictions, of evaluate_all.py, which " in fault.details
     assert ran.errors.count(fault.message) == 1
+
+
+def test_decoder_that_overflows_float16(run):
+    assert_report(
+        run(SCRIPTS / "decode.py", options=["--check-finite"]),
+        """convolution overflowed float16 in "up_blocks.2.0.conv"
+  result   float16(1, 16, 64, 64), with ... inf, the first at (0, ...)
+  why      float32 gives ..., and the largest float16 is 65504
+  with     input float16(1, 16, 64, 64), from ... to ...
+           weight float16(16, 16, 3, 3), from -8.3125 to 8.32812
+           bias float16(16), from ... to ...
+  at       decode.py:28, in "up_blocks.2.0.conv"
+  pass     forward, in step 1
+  became   NaN in group_norm, at decode.py:18, in "up_blocks.2.1.norm"
+  model    Decoder, called at decode.py:47
+  reached  the output of Decoder""",
+    )

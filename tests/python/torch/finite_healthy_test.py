@@ -121,10 +121,11 @@ def test_empty_tensors_raise_no_alarm(device, empty_is_nan):
     assert dummy.isnan().all()
 
 
-def test_gradient_whose_norm_overflows_raises_no_alarm(device):
-    model = scaling(1).to(device)
+@pytest.mark.parametrize("size", [2, 300])
+def test_gradient_whose_total_overflows_raises_no_alarm(device, size):
+    model = scaling(1e-9, size).to(device)
     with explain(check_finite=True):
-        (model(torch.ones(1, 2, device=device)) * 1e30).sum().backward()
+        (model(torch.ones(1, size, device=device)) * 3e38).sum().backward()
         torch.optim.SGD(model.parameters(), 0).step()
     assert model.weight.grad.isfinite().all()
 
@@ -198,6 +199,15 @@ def test_nan_that_needs_the_same_random_numbers_comes_back(device):
     expected = model(x).isinf().nonzero()[0].tolist()
     torch.manual_seed(1)
     assert found(lambda: (model(x), torch.rand(9, device=device))).not_finite.position == expected
+
+
+def test_nan_that_needs_pythons_random_numbers_comes_back(device):
+    model, drawn = Apply(lambda x: x / (random.random() != drawn[2])), []
+    random.seed(0)
+    drawn += [random.random() for _ in range(3)]
+    random.seed(0)
+    fields = found(lambda: [model(torch.ones(1, device=device)) for _ in range(4)]).not_finite
+    assert (fields.cause, fields.step) == ("division_by_zero", 3)
 
 
 def test_state_that_the_call_spoiled_is_not_blamed(device):

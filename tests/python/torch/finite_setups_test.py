@@ -88,7 +88,7 @@ def test_second_of_two_models_with_their_own_optimizers(device):
 def compiler():
     """A back end, and the graphs that it has been given."""
     graphs = []
-    yield (lambda graph, inputs: graphs.append(graph) or graph), graphs
+    yield (lambda graph, inputs: graphs.append(graph) or graph.forward), graphs
     torch.compiler.reset()
 
 

@@ -149,6 +149,16 @@ def test_backward_pass_is_named_by_its_forward_line(device):
     assert error.not_finite.backward
 
 
+@pytest.mark.parametrize("size", [2, 300])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16, torch.float64, torch.complex64])
+def test_one_bad_element_in_a_gradient_of_any_type_and_size_is_found(device, dtype, size):
+    weight = torch.ones(size, size, dtype=dtype, device=device)
+    weight[-1, -1] = 0
+    weight.requires_grad_()
+    fields = found(lambda: root(weight).real.mean().backward()).not_finite
+    assert (fields.operation, fields.position) == ("sqrt", [size - 1, size - 1])
+
+
 def test_value_that_where_drops_is_blamed_for_the_gradient(device):
     model = nn.Sequential(scaling(1), Apply(lambda x: torch.where(x > 0, root(x), 0))).to(device)
     error = found(lambda: model(torch.tensor([[4.0, -1]], device=device)).sum().backward())
@@ -171,6 +181,13 @@ def test_input_that_was_already_bad(device):
         "  model    Sequential, called at <call>\n"
         "  reached  the output of Sequential"
     )
+
+
+def test_bad_weight_keeps_its_own_shape_when_the_batch_has_several_axes(device):
+    model = scaling(1).to(device)
+    model.weight.data[1, 0] = math.nan
+    fields = found(lambda: model(torch.ones(3, 4, 2, device=device))).not_finite
+    assert (fields.tensor, fields.shape, fields.position) == ("weight", [2, 2], [1, 0])
 
 
 def test_target_weight_and_buffer_that_were_already_bad(device):

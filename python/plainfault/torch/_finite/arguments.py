@@ -98,7 +98,7 @@ class Arguments:
         return args, {name: _thaw(each, name, tensor_for) for name, each in self._kwargs.items()}
 
     def _freeze(self, value: Any, slots: Slots, depth: int, in_object: bool) -> Any:
-        kind = type(value)
+        kind: Any = type(value)
         if kind in _SCALARS:
             return value
         if issubclass(kind, Tensor):

@@ -19,13 +19,14 @@ from .._private import (
     SCALER_TEST,
     SCALER_UPDATE,
     FunctionMode,
+    is_in_compiled_graph,
     is_transformed,
     run_when_traced,
     uncompiled,
     version_of,
 )
 from .arguments import Arguments
-from .setting import Setting, is_capturing
+from .setting import Chance, Setting, is_capturing
 from .tape import Entry, caller_of
 from .values import results_in
 
@@ -156,6 +157,8 @@ class Outside(FunctionMode):
             self._empty.pop(id(each), None)
         if not tensors or is_capturing(tensors[0].device):
             return None
+        if self.has_met_compiler and is_in_compiled_graph(caller):
+            return None  # Its fused kernels cannot be seen, so a part of it would mislead.
         first, source = tensors[0], str(caller.f_globals.get("__name__"))
         if kind is Kind.SCALER_UPDATE:
             thread.end_step(None, [])
@@ -175,10 +178,12 @@ class Outside(FunctionMode):
 
         is_followed = any(tape.slots.find(each) for each in tensors)
         is_learning = kind is Kind.BACKWARD or (kind is not Kind.WRITES and torch.is_grad_enabled())
-        if not is_followed and not (is_learning and any(each.requires_grad for each in tensors)):
-            if kind not in (Kind.DRAWS, Kind.CHOOSES) or not self.has_met_compiler:
-                return None
-        setting = Setting(first.device, kind in (Kind.RANDOM, Kind.DRAWS))
+        is_learning = is_learning and any(each.requires_grad for each in tensors)
+        may_be_compiled = kind in (Kind.DRAWS, Kind.CHOOSES) and self.has_met_compiler
+        if not (is_followed or is_learning or may_be_compiled):
+            return None
+        is_random = kind is Kind.RANDOM or kind is Kind.DRAWS
+        setting = Setting(first.device, Chance(first.device, False) if is_random else None)
         arguments = Arguments(args, kwargs, tape.slots)
         entry = Entry(func, arguments, setting, caller_of(caller), thread.turn)
         if kind is Kind.WRITES and args and args[0] is first:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
+import operator
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, Literal, NamedTuple
@@ -13,13 +14,16 @@ import torch
 from torch import Tensor
 
 from .._place import OWN_FOLDER, TORCH_FOLDER
-from .._private import members_of, norms_of, version_of
+from .._private import by_device_and_dtype, joined_end_to_end, members_of, norms_of, version_of
 from .arguments import Arguments, Slot, Slots
 from .setting import Setting
 from .values import PLAIN, numbers_of
 
 _MOST_ENTRIES = 4096
 _MOST_HELD_BYTES = 256 << 20
+_SMALL = 4096
+"""Up to this mean size, one copy of all tensors is quicker than a reduction of each."""
+_layout_of = operator.attrgetter("layout")
 _LIBRARY = (TORCH_FOLDER, OWN_FOLDER)
 
 
@@ -57,7 +61,7 @@ class Entry:
 class ModuleEntry(Entry):
     """An outermost call of a module. `function` is its class, so that the program can free it."""
 
-    module: Callable[[], torch.nn.Module | None] = type(None)
+    module: weakref.ref[torch.nn.Module] | None = None
     kept: torch.nn.Module | None = None
     was_training: bool = False
     weight: tuple[int, int | None] = (0, None)
@@ -68,7 +72,7 @@ class ModuleEntry(Entry):
 
     @property
     def model(self) -> torch.nn.Module | None:
-        return self.module()
+        return None if self.module is None else self.module()
 
     def note_weights(self) -> None:
         self.weight = self._first_weight()
@@ -139,10 +143,14 @@ class Tape:
                 self._held_bytes += size
 
     def probe(self, tensor: Tensor, role: Role, entry: Entry | None, name: str = "") -> None:
-        if (numbers := numbers_of(tensor)) is not None:
+        slot = self.slots.find(tensor)
+        # A model's loss is both an output and the start of a backward pass.
+        number = next((it.number for it in self.probes[-4:] if slot and it.slot is slot), None)
+        if number is None and (numbers := numbers_of(tensor)) is not None:
+            number = numbers.amax()
+        if number is not None:
             alive = (lambda: tensor) if role == "weight" else weakref.ref(tensor)
-            slot = self.slots.find(tensor)
-            self.probes.append(Probe(numbers.amax(), role, alive, slot, entry, name))
+            self.probes.append(Probe(number, role, alive, slot, entry, name))
 
     def probe_scaler(self, found_inf: Tensor) -> None:
         """Gradients that are bad with no scaling up are not the scale's doing."""
@@ -175,18 +183,18 @@ class Tape:
                 wanted.update(entry.arguments.reads)
         return found[::-1]
 
-    def tripped(self, weights: Iterable[Tensor] = ()) -> list[tuple[Probe, float]]:
+    def tripped(self, weights: Sequence[Tensor]) -> list[tuple[Probe, float]]:
         """Reads the probes, and the gradients of `weights`, with one wait for each device."""
         probes, self.probes = self.probes, []
-        with_gradients = [each for each in weights if each.grad is not None]
-        norms = _norms([each.grad for each in with_gradients])  # type: ignore[misc]
-        values = read([each.number for each in probes] + norms)
+        gradients = [gradient for each in weights if (gradient := each.grad) is not None]
+        totals = _totals(gradients) if gradients else []
+        values = read([each.number for each in probes] + totals)
         found = [(each, value) for each, value in zip(probes, values) if each.trips_at(value)]
         if found or math.isfinite(sum(values[len(probes) :])):
             return found
-        # A norm also overflows where every element is finite.
-        for weight in reversed(with_gradients):
-            numbers = numbers_of(weight.grad)  # type: ignore[arg-type]
+        # A total may also overflow where every element is finite.
+        for weight in reversed(weights):
+            numbers = None if weight.grad is None else numbers_of(weight.grad)
             if numbers is not None and not math.isfinite(value := numbers.abs().amax().item()):
                 return [(Probe(numbers, "gradient", lambda it=weight: it), value)]  # type: ignore[misc]
         return []
@@ -196,23 +204,28 @@ def _address(tensor: Any) -> int:
     return tensor.data_ptr() if type(tensor) in PLAIN and tensor.layout is torch.strided else 0
 
 
-def _norms(gradients: list[Tensor]) -> list[Tensor]:
-    """In a few launches on a GPU. A norm is not finite if any element is not."""
-    groups: dict[tuple[torch.device, torch.dtype], list[Tensor]] = {}
-    for each in gradients:
-        is_usual = type(each) is Tensor and each.dtype is torch.float32 and not each.is_meta
-        numbers = each if is_usual and each.layout is torch.strided else numbers_of(each)
-        if numbers is not None:
-            groups.setdefault((numbers.device, numbers.dtype), []).append(numbers)
-    with torch.no_grad():
-        return [
-            torch.stack(norms_of(group, torch.promote_types(dtype, torch.float32))).amax()
-            for (_, dtype), group in groups.items()
-        ]
+def _totals(gradients: list[Tensor]) -> list[Tensor]:
+    """A number for each device and dtype, which is not finite if any element is not."""
+    if {*map(type, gradients)} != {Tensor} or {*map(_layout_of, gradients)} != {torch.strided}:
+        gradients = [it for each in gradients if (it := numbers_of(each)) is not None]
+    totals = []
+    for group in by_device_and_dtype(gradients):
+        first = group[0]
+        if first.is_meta:
+            continue
+        wide = torch.float32 if first.element_size() < 4 else first.dtype
+        if first.is_cpu and sum(map(Tensor.numel, group)) <= _SMALL * len(group):
+            total = joined_end_to_end(group).sum(dtype=wide)
+        else:
+            total = torch.stack(norms_of(group, wide)).sum()
+        totals.append(total.abs() if first.is_complex() else total)
+    return totals
 
 
 def read(numbers: list[Tensor]) -> list[float]:
     """The only place where a passing step waits."""
+    if all(each.is_cpu for each in numbers):
+        return [each.item() for each in numbers]
     by_device: dict[torch.device, list[int]] = {}
     for index, each in enumerate(numbers):
         by_device.setdefault(each.device, []).append(index)
@@ -226,11 +239,11 @@ def read(numbers: list[Tensor]) -> list[float]:
 
 
 def first_weight(module: torch.nn.Module) -> Tensor | None:
-    parameters, _, children = members_of(module)
-    for each in parameters.values():
-        if each is not None:
-            return each  # type: ignore[no-any-return]
-    for child in children.values():
-        if child is not None and (found := first_weight(child)) is not None:
-            return found
+    unvisited = [module]
+    while unvisited:
+        parameters, _, children = members_of(unvisited.pop())
+        for each in parameters.values():
+            if each is not None:
+                return each  # type: ignore[no-any-return]
+        unvisited += [each for each in reversed(children.values()) if each is not None]
     return None

@@ -6,8 +6,7 @@ import math
 import re
 import sys
 import weakref
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
@@ -20,12 +19,12 @@ from .._accelerator_error import NotFiniteError
 from .._evidence import append, lines
 from .._models import unwrapped
 from .._place import Places, modules_of
-from .._private import unobserved, without_overrides
+from .._private import without_overrides
 from . import replay
 from .arguments import Arguments
 from .outside import Outside
 from .report import Scene, fault_at, fault_without_origin
-from .setting import Setting, is_capturing
+from .setting import Chance, Setting, is_capturing
 from .tape import Entry, ModuleEntry, Probe, Tape, caller_of, first_weight
 from .trace import Origin, Unrepeatable
 from .values import numbers_of, results_in
@@ -55,6 +54,7 @@ class _Known:
     part_paths: dict[int, str]
     is_small: bool
     calls: int = 0
+    draws_from_python: bool = False
 
 
 class Thread:
@@ -98,7 +98,9 @@ class Thread:
         self._end_turn_before(model)
         known = self._know(model)
         self.turn = known.calls = known.calls + 1
-        arguments, setting = Arguments(args, kwargs, self.tape.slots), Setting(device, True)
+        # Python's generator is slow to copy, and few models use it.
+        setting = Setting(device, Chance(device, known.calls == 1 or known.draws_from_python))
+        arguments = Arguments(args, kwargs, self.tape.slots)
         entry = ModuleEntry(type(model), arguments, setting, caller_of(sys._getframe()), self.turn)
         entry.module, entry.was_training = known.module, model.training
         self._running, self.part_paths = entry, known.part_paths
@@ -121,10 +123,13 @@ class Thread:
                 self._running.parts.append((path, numbers.amax()))
 
     def after_call(self, entry: ModuleEntry, result: Any) -> None:
-        tape, results = self.tape, list(results_in(result))
+        tape, results = self.tape, results_in(result)
+        known, chance = self._models[id(entry.model)], entry.setting.chance
+        if known.calls == 1 and chance is not None:
+            known.draws_from_python = chance.has_drawn_from_python()
         has_graph = any(tensor.requires_grad for _, tensor in results)
         # A program may drop a large model to make room. A graph would keep its weights anyway.
-        if has_graph or self._models[id(entry.model)].is_small:
+        if has_graph or known.is_small:
             entry.kept = entry.model
         entry.note_weights()  # Not sooner, since some modules rescale their weights as they run.
         tape.add(entry, [tensor for _, tensor in results])
@@ -157,7 +162,7 @@ class Thread:
             self.outside.join()
 
     def _stays_outside(self) -> bool:
-        """A block cannot take the mode off another thread as it ends, but an optimizer's step does."""
+        """A block's end cannot take the mode off another thread, but an optimizer's step does."""
         return self.tape.is_training or self._blocks.can_follow()
 
     def _end_turn_before(self, model: torch.nn.Module) -> None:
@@ -228,7 +233,7 @@ class Thread:
 
     def finish(self) -> None:
         """No later call will show what the last step did to the weights."""
-        with self._working(), unobserved():
+        with without_overrides():
             for group in (each for it in list(self._optimizers) for each in it.param_groups):
                 for weight in group["params"]:
                     self.tape.probe(weight, "weight", None)
@@ -246,18 +251,21 @@ class Thread:
     # ---- Reading the probes
 
     def settle(
-        self, weights: Iterable[Tensor] = (), optimizer: torch.optim.Optimizer | None = None
+        self, weights: Sequence[Tensor] = (), optimizer: torch.optim.Optimizer | None = None
     ) -> None:
         """Raises NotFiniteError if a probe, or a gradient of `weights`, is bad."""
         if self.outside.has_met_compiler:
             self._blocks.say_once(_COMPILED)
         if not self.tape.probes and not weights:
             return
-        with self._working():
-            with unobserved():
+        was_busy, self.is_busy = self.is_busy, True
+        try:
+            with without_overrides():
                 tripped = self.tape.tripped(weights)
             faults = (self._fault_for(probe, value, optimizer) for probe, value in tripped)
             fault = next(filter(None, faults), None)
+        finally:
+            self.is_busy = was_busy
         if fault is not None:
             self.tape = Tape()
             raise self._kept(NotFiniteError(fault))
@@ -265,14 +273,6 @@ class Thread:
     def _kept(self, error: NotFiniteError) -> NotFiniteError:
         self._blocks.keep(error.fault, error)
         return error
-
-    @contextmanager
-    def _working(self) -> Iterator[None]:
-        was_busy, self.is_busy = self.is_busy, True
-        try:
-            yield
-        finally:
-            self.is_busy = was_busy
 
     def _fault_for(
         self, probe: Probe, value: float, optimizer: torch.optim.Optimizer | None
@@ -293,7 +293,7 @@ class Thread:
         scene = self._scene(probe.entry, optimizer)
         if probe.role == "weight":
             scene = scene._replace(step=max(scene.step - 1, 1))
-        with unobserved():
+        with without_overrides():
             if origin is None:
                 return fault_without_origin(probe, value, scene, note)
             return fault_at(origin, probe, scene)

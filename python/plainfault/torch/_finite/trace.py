@@ -147,7 +147,7 @@ class Trace(Mode):
                 call = why.Call(operator, name, before, index, tensor)
                 origin = self._follow(call, span, bad, site, unread)
                 self._origins.update(dict.fromkeys(storages, origin))
-                if name in _PRODUCTS and origin.site is site:
+                if name in _PRODUCTS and origin.site is site and not origin.found.tensor:
                     self._product = (tensor, origin)
         return result
 
@@ -198,13 +198,14 @@ class Trace(Mode):
         self._made.update(storages_of(tensor))
         if tensor.is_floating_point() and numbers_of(tensor) is not None:
             self.made_empty = True
-            tensor.untyped_storage().fill_(0)
+            storage: Any = tensor.untyped_storage()
+            storage.fill_(0)
             if math.isnan(self._empty_value):
-                tensor.untyped_storage().fill_(0xFF)  # A NaN in each of the usual types.
+                storage.fill_(0xFF)  # A NaN in each of the usual types.
                 found = replace(census(tensor), cause="uninitialized", nans=0, position=[])
                 text = "the step is finite if that memory holds zeros"
                 origin = Origin(found, site, text, order=next(self._order))
-                self._origins[tensor.untyped_storage()] = origin
+                self._origins[storage] = origin
         return tensor
 
     def _save(self, tensors: list[Tensor]) -> None:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import dataclasses
 import math
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -32,7 +31,7 @@ def numbers_of(tensor: Tensor) -> Tensor | None:
     if tensor.is_meta or tensor.is_nested or not tensor.numel():
         return None
     if tensor.dtype in _REDUCIBLE:
-        return tensor.detach()
+        return tensor.detach() if tensor.requires_grad else tensor
     if tensor.is_complex():
         return torch.view_as_real(tensor.detach().resolve_conj())
     is_float8 = tensor.is_floating_point() and "float8" in str(tensor.dtype)
@@ -105,20 +104,21 @@ def input_of(name: str, tensor: Tensor) -> NotFinite.Input:
     return found
 
 
-def results_in(value: Any, name: str = "", depth: int = 4) -> Iterator[tuple[str, Tensor]]:
+def results_in(value: Any, name: str = "", depth: int = 4) -> list[tuple[str, Tensor]]:
     """The tensors that a call returned, each with what follows the result's name to reach it. Other
     objects are not entered, since a cache may hold memory that nothing has written."""
-    kind = type(value)
+    kind, found = type(value), []
     if issubclass(kind, Tensor):
-        yield name, value
-    elif not depth:
-        return
-    elif issubclass(kind, (list, tuple)):
+        return [(name, value)]
+    if value is None or not depth:
+        return []
+    if issubclass(kind, (list, tuple)):
         for index, item in enumerate(value if value and type(value[0]) is not int else value[:16]):
-            yield from results_in(item, f"{name}[{index}]", depth - 1)
+            found += results_in(item, f"{name}[{index}]", depth - 1)
     elif issubclass(kind, dict):
         for key, item in value.items():
-            yield from results_in(item, f"{name}[{key!r}]", depth - 1)
+            found += results_in(item, f"{name}[{key!r}]", depth - 1)
     elif dataclasses.is_dataclass(kind) or issubclass(kind, torch.distributions.Distribution):
         for key, item in getattr(value, "__dict__", {}).items():
-            yield from results_in(item, f"{name}.{key}", depth - 1)
+            found += results_in(item, f"{name}.{key}", depth - 1)
+    return found

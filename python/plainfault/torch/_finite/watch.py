@@ -25,7 +25,7 @@ from .._private import (
     META,
     Wrap,
     current_node,
-    is_compilers,
+    is_in_compiled_graph,
     is_replica,
     is_transformed,
     missing,
@@ -178,7 +178,7 @@ def _wrap_call(module: torch.nn.Module, frame: FrameType) -> Wrap | None:
         return lambda function: partial(_call_part, thread, thread.part_paths[id(module)], function)
     if current_node() is not None or is_replica(module) or is_transformed():
         return None
-    if is_compilers(module, frame):
+    if isinstance(module, torch.fx.GraphModule) and is_in_compiled_graph(frame):
         return None
     return partial(_checked, _watch.thread(), module) if _watch.is_watching() else None
 
@@ -215,11 +215,14 @@ def _after_part(thread: Thread, path: str, result: Any) -> None:
 
 @uncompiled
 def _before_call(thread: Thread, module: Any, args: Any, kwargs: Any) -> ModuleEntry | None:
-    return thread.before_call(module, args, kwargs)
+    entry = thread.before_call(module, args, kwargs)
+    _events.skip_inner_calls(not thread.part_paths)
+    return entry
 
 
 @uncompiled
 def _after_call(thread: Thread, entry: ModuleEntry | None, result: Any, error: Any) -> None:
+    _events.skip_inner_calls(False)
     try:
         if entry is not None and error is None:
             thread.guarded(thread.after_call, entry, result)
@@ -249,8 +252,10 @@ def _check_step(optimizer: torch.optim.Optimizer, args: Any, kwargs: Any) -> Any
     if not callable(closure):
         # A subclass's step() may call its base's, which runs the hooks again.
         if _watch.stepping.get(thread) is not optimizer or thread.tape.entries:
-            thread.end_step(optimizer, _weights_of(optimizer))
+            thread.guarded(thread.end_step, optimizer, _weights_of(optimizer))
         _watch.stepping[thread] = optimizer
+        return None
+    if getattr(closure, "__module__", None) == __name__:
         return None
     calls = 0
 
@@ -261,7 +266,7 @@ def _check_step(optimizer: torch.optim.Optimizer, args: Any, kwargs: Any) -> Any
         loss = closure()
         thread.outside.leave()
         calls += 1
-        thread.end_step(optimizer, _weights_of(optimizer), counts=calls == 1)
+        thread.guarded(thread.end_step, optimizer, _weights_of(optimizer), calls == 1)
         return loss
 
     if "closure" in kwargs:

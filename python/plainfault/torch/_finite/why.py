@@ -24,7 +24,7 @@ class Call(NamedTuple):
     name: str
     values: dict[str, Any]
     """Its arguments by name, as they were before it ran."""
-    index: int
+    which: int
     result: Tensor
 
 
@@ -142,7 +142,7 @@ def _with_more_bits(call: Call, position: list[int]) -> Reason | None:
     try:
         given = {key: widened(each) for key, each in call.values.items()}
         first = [given.pop(key) for key in argument_names(call.operator)[:1] if key in given]
-        value = _at([*tensors_in(call.operator(*first, **given))][call.index], position)
+        value = _at([*tensors_in(call.operator(*first, **given))][call.which], position)
     except (RuntimeError, TypeError, IndexError):
         return None  # The device lacks that type or the memory, or the operator does.
     if not math.isfinite(value):
