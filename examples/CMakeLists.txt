@@ -1,2 +1,2 @@
-plainfault_add_folders(blur broadcast cuda_graph ggml index_select metal_gather texture vendored
-                       vulkan_gather)
+plainfault_add_folders(blur broadcast cuda_graph executorch ggml index_select metal_gather texture
+                       vendored vulkan_gather)

@@ -31,7 +31,7 @@ plainfault_add_folders(doubles)
 plainfault_add_folders(allocator_conformance conformance arena backend core docs fault firmware fuzz
                        input kernel memory package python record samples soak text)
 if(PLAINFAULT_TOOLS)
-  plainfault_add_folders(cli instrument page tokens watch ranks drivers)
+  plainfault_add_folders(cli executorch instrument page tokens watch ranks drivers)
 endif()
 plainfault_add_folders(bench ggml kit)
 # These run no compiled code, so a sanitizer's build would only repeat them.
