@@ -18,10 +18,11 @@ PF_DETAIL_RULE Result<Shape> matmul(const Name& operation, const Operand& a, con
   if (!detail::need_one_order(result, operation, a, b).ok()) return result;
   const bool inner_first = a.shape.is_innermost_first();
   const std::size_t b_inner = b_rank == 1 ? 1 : 2;
-  const std::int64_t inner = detail::inner_size(a.shape, 1);
-  PF_DETAIL_NEED(inner == detail::inner_size(b.shape, b_inner), shape,
+  const std::int64_t inner = a.shape[detail::inner_axis(inner_first, a_rank, 1)];
+  const std::int64_t other = b.shape[detail::inner_axis(inner_first, b_rank, b_inner)];
+  PF_DETAIL_NEED(inner == other, shape,
                  "cannot multiply {} by {}: inner sizes {} (axis {}) and {} (axis {}) differ", a, b,
-                 inner, detail::aligned_axis(inner_first, 1), detail::inner_size(b.shape, b_inner),
+                 inner, detail::aligned_axis(inner_first, 1), other,
                  detail::aligned_axis(inner_first, b_inner));
 
   const std::size_t longest = detail::larger(a_rank, b_rank);
@@ -30,17 +31,22 @@ PF_DETAIL_RULE Result<Shape> matmul(const Name& operation, const Operand& a, con
                  b);
   shape.set_innermost_first(inner_first);
   std::int64_t signs = inner;
-  std::size_t filled = 0;
-  for (std::size_t back = b_rank == 1 ? 2 : 1; back <= longest; ++back) {
-    if (back == 2 && a_rank == 1) continue;
-    // The innermost axis is b's alone, and the next is a's.
-    const std::int64_t from_a = back == 1 ? 1 : detail::inner_size(a.shape, back);
-    const std::int64_t from_b = back == 2 ? 1 : detail::inner_size(b.shape, back);
+  // The answer is filled from the inside.
+  const std::ptrdiff_t outward = inner_first ? 1 : -1;
+  std::ptrdiff_t axis = inner_first ? -1 : static_cast<std::ptrdiff_t>(rank);
+  const auto next = [&]() -> std::int64_t& {
+    return shape[static_cast<std::size_t>(axis += outward)];
+  };
+  if (b_rank != 1) signs |= next() = b.shape[detail::inner_axis(inner_first, b_rank, 1)];
+  if (a_rank != 1) signs |= next() = a.shape[detail::inner_axis(inner_first, a_rank, 2)];
+  for (std::size_t back = 3; back <= longest; ++back) {
+    const std::int64_t from_a = detail::inner_size(a.shape, back);
+    const std::int64_t from_b = detail::inner_size(b.shape, back);
     const std::int64_t size = from_a == 1 ? from_b : from_a;
     PF_DETAIL_NEED(size == from_b || from_b == 1, shape,
                    "cannot multiply {} by {}: batch sizes {} and {} differ at axis {}", a, b,
                    from_a, from_b, detail::aligned_axis(inner_first, back));
-    signs |= shape[detail::inner_axis(inner_first, rank, ++filled)] = size;
+    signs |= next() = size;
   }
   PF_DETAIL_NEED(signs >= 0, shape, "cannot multiply {} by {}: a size is negative", a, b);
   return result;
