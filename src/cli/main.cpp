@@ -32,7 +32,7 @@ std::vector<Command> commands([[maybe_unused]] const std::vector<std::string>& w
       {"report", "Show a saved record: its faults, and who held the memory", declare_report},
 #endif
 #ifdef PLAINFAULT_WITH_RUN
-      {"run", "Explain the OpenCL and Vulkan failures of an unchanged program",
+      {"run", "Explain the CUDA, OpenCL and Vulkan failures of an unchanged program",
        [=](CLI::App& app) { return declare_run(app, words); }},
 #endif
 #ifdef PLAINFAULT_WITH_SPIRV
