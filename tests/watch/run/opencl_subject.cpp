@@ -57,13 +57,19 @@ void launch(cl_mem buffer) {
 }
 
 /// Waits for two launches, which cannot begin until a line comes on the input.
-void stall(cl_mem buffer) {
+void stall(cl_mem buffer, bool on_two_threads = false) {
   cl_event gate = clCreateUserEvent(context, nullptr);
   cl_kernel kernel = touching(buffer);
   const std::size_t size[] = {8, 2};
   const auto enqueue = clEnqueueNDRangeKernel;
-  for (int left = 2; left != 0; --left)
+  std::thread other;
+  if (on_two_threads) {
+    other = std::thread([&] { enqueue(queue, kernel, 1, nullptr, size, size, 1, &gate, nullptr); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(300));
+  }
+  for (int left = on_two_threads ? 1 : 2; left != 0; --left)
     enqueue(queue, kernel, 2, nullptr, size, size, 1, &gate, nullptr);  // line: stall
+  if (on_two_threads) other.join();
   std::thread opener([&] {
     std::getchar();
     clSetUserEventStatus(gate, CL_COMPLETE);
@@ -134,6 +140,13 @@ int main(int, char** arguments) {
       launch(objects[script.number()]);  // line: main launch
     } else if (step == "stall") {
       stall(objects[script.number()]);  // line: main stall
+    } else if (step == "stall-two") {
+      stall(objects[script.number()], true);
+    } else if (step == "ask") {
+      cl_int state = 0;
+      clGetEventInfo(gate, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state, nullptr);
+    } else if (step == "rest") {
+      std::this_thread::sleep_for(std::chrono::milliseconds(script.number()));
     } else if (step == "hold") {
       gate = clCreateUserEvent(context, nullptr);
       static const int zero = 0;

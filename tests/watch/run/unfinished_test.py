@@ -44,11 +44,26 @@ plainfault: clFinish has waited 0.2 s for launch 2, "touch"
             "plainfault: the wait in clFinish ended after N s\n",
         )
 
-    def test_a_failed_opencl_device_lists_what_was_in_flight(self):
+    def over_late_layer(self, script):
         layer = str(SUBJECTS / "liblate_layer.so")
         # The last is nearest to the program, so the command's own is put there too.
         own = os.path.join(os.environ["BUILD"], "lib/plainfault/libplainfault_layer.so")
-        words = f"OPENCL_LAYERS={layer}:{own} {SUBJECTS / 'opencl_subject'} buffer 64 stall 0"
+        return f"OPENCL_LAYERS={layer}:{own} {SUBJECTS / 'opencl_subject'} {script}"
+
+    def test_opencl_launches_that_raced_into_one_queue_are_a_list(self):
+        words = self.over_late_layer("buffer 64 stall-two 0")
+        report, _ = self.stalled("--hang-after 0.2", "/usr/bin/env", words, "\n", RETURN_LATE="1")
+        self.assertEqual(
+            report, "plainfault: clFinish has waited 0.2 s for work in this list of 2\n"
+        )
+
+    def test_asking_once_about_each_of_several_opencl_copies_is_no_wait(self):
+        script = "buffer 64 " + "hold 0 ask let-go rest 150 " * 3
+        result = self.wrap("-q --hang-after 0.2", SUBJECTS / "opencl_subject", *script.split())
+        self.assertEqual((result.returncode, result.stderr), (0, ""))
+
+    def test_a_failed_opencl_device_lists_what_was_in_flight(self):
+        words = self.over_late_layer("buffer 64 stall 0")
         report, output = self.stalled("", "/usr/bin/env", words, "driver", LOSE_DEVICE="1")
         self.assertEqual(
             report,

@@ -27,6 +27,7 @@ struct Launch {
   std::size_t global[3] = {};
   std::size_t local[3] = {};
   StackId stack = 0;
+  std::uint64_t follows = 0;  ///< The driver had the launches up to this one before it.
   bool failed = false;
 };
 
@@ -39,11 +40,13 @@ class Launches final : public Queues {
   void list(Listing& listing, const journal::Stopped& why) override {
     const bool is_wait = why.cause == journal::Stopped::Cause::wait;
     const std::lock_guard lock(mutex_);
-    std::map<cl_command_queue, bool> has_first;
+    std::map<cl_command_queue, std::uint64_t> firsts;
     for (const auto& [number, launch] : launches_) {
       const Queue& queue = queues_[launch.queue];
       if (is_wait && launch.failed) continue;
-      if (is_wait && queue.is_in_order && std::exchange(has_first[launch.queue], true)) continue;
+      // Two threads' launches may have reached the queue in either order.
+      const std::uint64_t first = firsts.try_emplace(launch.queue, number).first->second;
+      if (is_wait && queue.is_in_order && launch.follows >= first) continue;
       if (listing.work.size() == Listing::most) {
         listing.has_unlisted = true;
         return;
@@ -146,6 +149,7 @@ Launches& launches() { return per_process<Launches>(); }
 template <class Submit>
 cl_int follow(Launch launch, cl_kernel kernel, cl_event* event, Submit submit) {
   cl_event own = nullptr;
+  launch.follows = launches().count();
   const cl_int status = submit(event != nullptr ? event : &own);
   if (status != CL_SUCCESS) return status;
   launch.stack = capture_stack();
