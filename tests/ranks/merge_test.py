@@ -89,6 +89,22 @@ class Causes(JobTest):
                 record["runs"][0]["ranks"][0]["names"].append("a:200")
                 self.assertEqual(self.summary(record)[0], first)
 
+    def test_the_rank_that_made_a_nan_leads_those_that_noticed_it_sooner(self):
+        def nan(message, time, cause):
+            return fault(message, time, kind="not_finite", not_finite={"cause": cause})
+
+        made, got = nan("log made NaN", 5, "domain"), nan("a gradient holds NaN", 4, "other_rank")
+        self.save(machine("b", 3, rank(0, got), rank(1, got), rank(2, made)))
+        self.assertEqual(
+            self.report(),
+            [
+                f"rank 2 of 3 failed first: log made NaN\n{WHERE}\n"
+                "  others   ranks 0-1 got a gradient that is not finite from a peer",
+                "error: log made NaN\n  process  b:102\n  seen     in rank 2",
+                "consequence: a gradient holds NaN\n  process  b:100\n  seen     in ranks 0-1",
+            ],
+        )
+
     def test_a_job_that_finished_still_names_its_first_fault(self):
         ranks = [rank(n, fault("bad read", 9 - n, None, "out_of_bounds")) for n in (0, 1)]
         self.assertEqual(

@@ -51,6 +51,7 @@ const RecordedFault* last_fault_before_end(const Rank& rank) {
 
 Fate fate_after(const RecordedFault& fault) {
   const Role role = role_of(fault);
+  if (role == Role::given_nan) return Fate::given_nan;
   if (role == Role::lost_peer) return Fate::lost_peer;
   if (role == Role::timeout) return Fate::timed_out;
   return role == Role::stop ? Fate::stopped : Fate::failed;

@@ -10,6 +10,7 @@ namespace plainfault::record {
 
 enum class Fate {
   failed,  ///< For a reason of its own.
+  given_nan,
   lost_peer,
   timed_out,
   stopped,  ///< By its launcher, or by a person.

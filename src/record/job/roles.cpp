@@ -25,6 +25,7 @@ Role role_of(const RecordedFault& fault) {
     const auto& work = fault.stoppage->work;
     return std::any_of(work.begin(), work.end(), is_collective) ? Role::timeout : Role::cause;
   }
+  if (fault.not_finite && fault.not_finite->cause == "other_rank") return Role::given_nan;
   if (fault.kind != "exception" && fault.kind != "argument") return Role::cause;
   const std::string type = fault.message.substr(0, fault.message.find(':'));
   if (has_any(type, {"childfailederror", "signalexception", "keyboardinterrupt"}))

@@ -7,6 +7,7 @@ namespace plainfault::record {
 /// Whether a fault is its process's own, or what became of it after another's.
 enum class Role {
   cause,
+  given_nan,  ///< In the gradients that ranks share.
   timeout,
   lost_peer,
   stop,  ///< It was told to stop, or is a launcher's word that a rank has failed.

@@ -70,7 +70,7 @@ std::vector<Span> suspects_of(const Job& job) {
   }
   const Rank* left_first = nullptr;
   for (const Rank& rank : job.ranks) {
-    if (rank.fate == Fate::lost_peer) continue;
+    if (rank.fate == Fate::lost_peer || rank.fate == Fate::given_nan) continue;
     if (left_first == nullptr || rank.time < left_first->time) left_first = &rank;
   }
   if (left_first == nullptr) return {};
@@ -124,6 +124,8 @@ std::string fate_text(const Rank& rank, bool is_alike) {
     case Fate::failed:
       if (rank.reason == nullptr) return ending_text(process);
       return is_alike ? "failed in the same way" : "failed with another fault";
+    case Fate::given_nan:
+      return "got a gradient that is not finite from a peer";
     case Fate::lost_peer:
       return "lost a peer";
     case Fate::timed_out:
