@@ -8,8 +8,10 @@
 
 /** A view of `tensor`, with its name, the name of its type, and its four sizes as `ne` has them. */
 static inline plainfault_operand plainfault_from_ggml(const struct ggml_tensor* tensor) {
+  /* NOLINTBEGIN(modernize-use-nullptr): C compiles this too. */
   const plainfault_operand operand = {
       tensor->name, GGML_MAX_DIMS, tensor->ne, NULL, ggml_type_name(tensor->type), true, {0}};
+  /* NOLINTEND(modernize-use-nullptr) */
   return operand;
 }
 
@@ -17,8 +19,12 @@ static inline plainfault_operand plainfault_from_ggml(const struct ggml_tensor* 
 
 #include <ggml-alloc.h>
 #include <ggml-backend.h>
+
+// A vendored plainfault.h has these in it.
+#ifndef PLAINFAULT_VENDORED_HPP
 #include <plainfault/check.hpp>
 #include <plainfault/memory.hpp>
+#endif
 
 #include <array>
 #include <deque>

@@ -1,6 +1,7 @@
 // A runtime's own dtypes and names of axes, and requests that pass several limits.
 #include <gmock/gmock.h>
 #include <plainfault/plainfault.h>
+#include <plainfault/cpu.hpp>
 
 #include <array>
 #include <random>
@@ -63,6 +64,14 @@ TEST(OwnTerms, TheLedgerKeepsItsOwnCopyOfEachName) {
   EXPECT_EQ(snapshot.allocations.at(1).own_dtype, "q5_0");
   EXPECT_EQ(ledger.failed(Request::buffer({"k", q8_0, {64}})).evidence()->subject.own_dtype,
             "q8_0");
+}
+
+TEST(OwnTerms, ALaunchKeepsTheNamesOfItsDtypes) {
+  cpu::Stream stream(1);
+  stream.launch({"dequantize", {{"k", q8_0, {64, 3}}, {"y", DType::float32, {64, 3}}}}, 1,
+                [](std::size_t, Channel faults) { PF_REPORT(faults, "bad scale"); });
+  EXPECT_THAT(stream.try_synchronize().faults.at(0).launch.tensors,
+              testing::ElementsAre("k q8_0(64, 3)", "y float32(64, 3)"));
 }
 
 /// Tensors that are placed one after another, as a runtime's cache is.
