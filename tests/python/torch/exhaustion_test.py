@@ -43,7 +43,8 @@ def test_real_failure_keeps_its_type_and_gains_the_diagnosis():
     assert re.fullmatch(
         r"""cannot allocate float32\(16777216, 16777216\): it needs 1.0 PiB, and the device has .* in all(
   cap      .*)?
-  short    by .*; freeing memory will not help
+  short    by .*; freeing memory will not help(
+  also     it needs 1.0 PiB, and the budget of .*)?
   fits     with axis 0 <= \d+, or with axis 1 <= \d+
   from     sub of self float32\(16777216, 1\) and other float32\(1, 16777216\), which broadcast to this shape
   at       <pairs>, in "0"
