@@ -1,13 +1,16 @@
 """check_finite leaves a healthy program alone, and a failed one as its last step left it."""
 
+import collections
 import contextlib
 import copy
 import gc
 import math
 import random
 import threading
+import types
 import weakref
 
+import numpy
 import pytest
 import torch
 from finite_test import Apply, found, root, scaling
@@ -190,6 +193,48 @@ def test_replay_leaves_weights_buffers_gradients_attributes_and_generators(devic
         stack.enter_context(explain(check_finite=True))
         block = stack.pop_all()
     assert run(block) == run(contextlib.nullcontext())
+
+
+def test_model_whose_mask_is_looked_into_keeps_its_own_generators_and_caches(device):
+    class Stateful(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.cache = types.SimpleNamespace(length=0, keys=[torch.zeros(1)])
+            self.window = collections.deque(maxlen=2)
+            self.own = random.Random(1), torch.Generator(device).manual_seed(1)
+            self.pythons, self.numpys = self.own[0], numpy.random.default_rng(1)
+            self.old = numpy.random.RandomState(1)
+
+        def forward(self, x):
+            self.cache.length += 1
+            self.cache.keys.append(x)
+            self.window.append(self.pythons.random() + self.numpys.random() + self.old.rand())
+            noise = torch.rand(2, generator=self.own[1], device=device) + sum(self.window)
+            return noise.masked_fill(x, math.inf) + self.cache.length + len(self.cache.keys)
+
+    def run():
+        model, mask = Stateful(), torch.tensor([True, False], device=device)
+        return [model(mask).tolist() for _ in range(3)]
+
+    with explain(check_finite=True):
+        checked = run()
+    assert checked == run()
+
+
+def test_infinite_costs_raise_no_alarm_at_argmin_and_nan_does(device):
+    model, x = nn.Linear(2, 2).to(device).eval(), torch.ones(2, device=device)
+    costs = torch.tensor([math.inf, 0], device=device)
+    with explain(check_finite=True), torch.no_grad():
+        assert (model(x) + costs).argmin().item() == 1
+        with pytest.raises(NotFiniteError, match="already held inf"):
+            (model(x) * 0 * costs).argmin()
+
+
+def test_generators_state_is_not_counted_as_the_models_memory():
+    model, x = nn.Linear(2, 2), torch.ones(2)
+    with explain(model, check_finite=True) as block:
+        model(x)
+    assert block.record.ledgers[0].totals.peak.bytes < torch.get_rng_state().numel()
 
 
 def test_nan_that_needs_the_same_random_numbers_comes_back(device):

@@ -18,6 +18,7 @@ from .._place import modules_of, stack_of
 from .._private import eagerly, members_of, without_function_modes
 from .arguments import Held, Slot
 from .setting import Chance
+from .state import restoring
 from .tape import Entry, ModuleEntry, Probe, Tape
 from .trace import Given, Origin, Trace, Unrepeatable
 from .values import PLAIN, numbers_of, results_in, span_of
@@ -85,7 +86,7 @@ class Replay:
         with ExitStack() as stack:
             stack.enter_context(_isolated(self._entries))
             for model in models.values():
-                stack.enter_context(_restoring(model))
+                stack.enter_context(restoring(model))
             stack.callback(self.trace.undo_writes)
             try:
                 for model in models.values():
@@ -227,24 +228,3 @@ def _isolated(entries: list[Entry]) -> Iterator[None]:
         stack.enter_context(torch.inference_mode(False))
         stack.enter_context(torch.autograd.set_multithreading_enabled(False))
         yield
-
-
-@contextmanager
-def _restoring(model: torch.nn.Module) -> Iterator[None]:
-    """Puts back each module's attributes, and what its lists, sets and dictionaries held."""
-    owns = [vars(module) for module in modules_of(model).values()]
-    inner = [it for own in owns for it in own.values() if isinstance(it, (dict, list, set))]
-    saved = [(it, dict(it) if isinstance(it, dict) else list(it)) for it in [*owns, *inner]]
-    try:
-        yield
-    finally:
-        for container, before in saved:
-            if not _holds(container, before):
-                container.clear()
-                (container.extend if isinstance(container, list) else container.update)(before)
-
-
-def _holds(container: Any, items: Any) -> bool:
-    if isinstance(container, dict):
-        container, items = [*container, *container.values()], [*items, *items.values()]
-    return len(container) == len(items) and all(a is b for a, b in zip(container, items))

@@ -10,6 +10,8 @@ from typing import Any
 
 import torch
 
+from ... import _core
+
 
 @functools.cache
 def _module_of(device: torch.device | None) -> Any:
@@ -27,10 +29,10 @@ class Chance:
 
     def __init__(self, device: torch.device | None, with_pythons: bool = True) -> None:
         self._python = random.getstate() if with_pythons else None
-        self._cpu = torch.default_generator.get_state()
+        self._cpu = _core.unwatched(torch.default_generator.get_state)
         self._device = device
         get_state = getattr(_module_of(device), "get_rng_state", None)
-        self._state = None if get_state is None else get_state(device)
+        self._state = None if get_state is None else _core.unwatched(lambda: get_state(device))
 
     def has_drawn_from_python(self) -> bool:
         return self._python is not None and self._python != random.getstate()

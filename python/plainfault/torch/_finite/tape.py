@@ -102,7 +102,9 @@ class Probe(NamedTuple):
     """What follows "output", or the function that samples."""
 
     def trips_at(self, value: float) -> bool:
-        """-inf is how a mask is written, so only a loss may not hold it."""
+        """-inf is how a mask is written, so only a loss may not hold it. For argmin, so is +inf."""
+        if self.name == "argmin":
+            return math.isnan(value)
         return not value < math.inf or (value == -math.inf and self.role == "loss")
 
 

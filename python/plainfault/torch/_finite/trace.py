@@ -94,6 +94,7 @@ class Trace(Mode):
         self._origins: WeakKeyDictionary[UntypedStorage, Origin] = WeakKeyDictionary()
         self._made: WeakSet[UntypedStorage] = WeakSet()
         self._saved: dict[int, tuple[UntypedStorage, UntypedStorage]] = {}
+        self._generators: list[tuple[torch.Generator, Tensor]] = []
         self._forward: dict[int, Site] = {}
         self._order = itertools.count()
         self._product: tuple[Tensor, Origin] | None = None
@@ -104,12 +105,15 @@ class Trace(Mode):
         return None if span.is_finite else self._origin(name, tensor, span, site or self._site(""))
 
     def undo_writes(self) -> None:
-        """Puts back what the replay changed in the program's own tensors."""
+        """Puts back what the replay changed in the program's own tensors and generators."""
         for storage, before in self._saved.values():
             if storage.nbytes() != before.nbytes():
                 storage.resize_(before.nbytes())
             storage.copy_(before)
         self._saved.clear()
+        while self._generators:
+            generator, state = self._generators.pop()
+            generator.set_state(state)
 
     def run(self, operator: Any, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         if operator.namespace.startswith(_COLLECTIVES):
@@ -126,6 +130,8 @@ class Trace(Mode):
                 _unflatten(product[1].found, [*result.shape])
             return result
         self._save([each for key in written for each in tensors_in(values.get(key))])
+        if (generator := values.get("generator")) is not None:
+            self._generators.append((generator, generator.get_state()))
         if name in _EMPTY:
             return self._emptied(operator(*args, **kwargs), site)
 
