@@ -4,7 +4,6 @@ import subprocess
 import sys
 
 import pytest
-from conftest import COMMAND
 
 HANDLES = """\
 import torch
@@ -116,13 +115,13 @@ for x in [1.0, 2.0, -3.0, 4.0]:
 """
 
 
-def test_first_nan_ends_the_program_before_a_weight_changes(run, tmp_path):
+def test_first_nan_ends_the_program_before_a_weight_changes(run, status_of_report):
     ran = run("program.py", source=DIVERGES, options=["--check-finite"])
     [fault] = ran.record.faults
     assert (ran.status, fault.kind, fault.fatal, fault.line) == (1, "not_finite", True, 5)
     assert fault.not_finite.step == 3
     assert ran.errors.count(fault.message) == 1
-    assert status_of_report(tmp_path) == 3
+    assert status_of_report() == 3
 
 
 ENDS_WITH_NAN = """\
@@ -138,16 +137,11 @@ if LAST:
 
 
 @pytest.mark.parametrize("last", [False, True])
-def test_nan_fails_the_run_only_if_it_is_found_too_late_to_be_handled(run, tmp_path, last):
+def test_nan_fails_the_run_only_if_it_is_found_too_late_to_be_handled(run, status_of_report, last):
     source = ENDS_WITH_NAN.replace("LAST", str(last))
     ran = run("program.py", source=source, options=["--check-finite"])
     assert (ran.status, ran.output) == (int(last), "handled\n")
     assert [it.fatal for it in ran.record.faults] == [False] + [None] * last
     assert ran.errors.count("plainfault: error: ") == last
     assert "plainfault: 1 fault raised in Python, " in ran.errors
-    assert status_of_report(tmp_path) == 3 * last
-
-
-def status_of_report(folder):
-    command = [COMMAND, "report", "--fault-status", "3", folder / "run.json"]
-    return subprocess.run(command, stdout=subprocess.DEVNULL).returncode
+    assert status_of_report() == 3 * last

@@ -39,3 +39,10 @@ def run(tmp_path):
         )
 
     return run
+
+
+@pytest.fixture
+def status_of_report(tmp_path):
+    """Of `report --fault-status 3`, on the record of the last run."""
+    command = [COMMAND, "report", "--fault-status", "3", tmp_path / "run.json"]
+    return lambda: subprocess.run(command, stdout=subprocess.DEVNULL).returncode
