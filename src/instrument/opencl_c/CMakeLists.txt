@@ -14,8 +14,9 @@ add_custom_command(OUTPUT prelude.inc
   VERBATIM)
 
 plainfault_program(plainfault_rewriter
-  SOURCES accesses.cpp build_options.cpp builtins.cpp calls.cpp expressions.cpp frontend.cpp
-          linkage.cpp lower.cpp main.cpp source.cpp writer.cpp prelude.inc
+  SOURCES accesses.cpp build_options.cpp builtins.cpp calls.cpp expressions.cpp fixed_places.cpp
+          frontend.cpp linkage.cpp lower.cpp main.cpp row_proof.cpp source.cpp writer.cpp
+          prelude.inc
   LIBRARIES plainfault_rewritten ClangLibraries::ClangLibraries fmt::fmt)
 target_include_directories(plainfault_rewriter PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The time goes inside Clang's library, and optimizing its headers would double the build's.

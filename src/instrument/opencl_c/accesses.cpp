@@ -5,35 +5,6 @@
 
 namespace plainfault::rewriter {
 
-// The offset of a place that has no variable part, and the size of the whole that it is in.
-std::optional<std::pair<std::int64_t, std::uint64_t>> Writer::fixed_place(const Node& place) const {
-  if (place.kind == Kind::variable || place.kind == Kind::other) {
-    return std::pair(std::int64_t{0}, place.type.size);
-  }
-  if (place.child_count == 0) return {};
-  const Node* base = &child(place, 0);
-  if (base->is_pointer()) {
-    if (base->kind != Kind::address) return {};
-    base = &child(*base, 0);
-  }
-  auto fixed = fixed_place(*base);
-  if (!fixed) return {};
-  if (place.child_count == 2) {
-    const Node& index = child(place, 1);
-    if (index.kind != Kind::constant || index.value < 0 || index.value > INT32_MAX) return {};
-    fixed->first += index.value * static_cast<std::int64_t>(place.type.size);
-  } else {
-    fixed->first += place.value;
-  }
-  return fixed;
-}
-
-bool Writer::needs_check(const Node& place) const {
-  const auto fixed = fixed_place(place);
-  const std::uint64_t bytes = place.kind == Kind::swizzle ? place.extent : place.type.size;
-  return !fixed || static_cast<std::uint64_t>(fixed->first) + bytes > fixed->second;
-}
-
 bool Writer::is_irregular(const Node& place) const {
   if (place.irregular) return true;
   if (place.child_count == 0) return false;
@@ -109,7 +80,7 @@ Writer::Piece Writer::load(const Node& node) {
     gap(from.begin, "a pointer is read from memory that is not private");
   }
   std::string text;
-  if (!needs_check(from)) {
+  if (fixed_.is_inside(from)) {
     text = splice(node, {emit(from).text});
   } else {
     const Access it = access(from, false);
@@ -132,7 +103,7 @@ Writer::Piece Writer::store(const Node& node) {
   const auto with_target = [&](const std::string& target) {
     return node.child_count == 2 ? splice(node, {target, operand.text}) : splice(node, {target});
   };
-  if (!node.is_pointer() && !needs_check(to)) return {with_target(emit(to).text), ""};
+  if (!node.is_pointer() && fixed_.is_inside(to)) return {with_target(emit(to).text), ""};
   if (tree_.is_register(to)) {
     const std::string object = companion(static_cast<Index>(to.value));
     if (node.kind != Kind::assign) return {with_target(original(to)), object};

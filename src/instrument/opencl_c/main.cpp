@@ -53,6 +53,11 @@ bool has_float_arithmetic(const Tree& tree) {
   });
 }
 
+bool is_pocl_on_a_cpu(const std::string& device) {
+  return device.find("PoCL") != std::string::npos &&
+         (device.rfind("pthread", 0) == 0 || device.rfind("cpu", 0) == 0);
+}
+
 void rewrite(const RewriteRequest& request, Dependencies& dependencies, Rewritten& result) {
   const BuildOptions options = parse_build_options(request.options);
   if (!options.unknown.empty())
@@ -74,6 +79,7 @@ void rewrite(const RewriteRequest& request, Dependencies& dependencies, Rewritte
   Workarounds avoid;
   avoid.no_vectors = request.macros.count("cl_intel_vec_len_hint") != 0;
   avoid.no_loops = request.device.rfind("llvmpipe", 0) == 0;
+  avoid.no_checks_in_safe_rows = is_pocl_on_a_cpu(request.device);
   avoid.no_static = has_local_variables(parsed.tree);
   Writer writer(std::move(source), parsed, avoid, result);
   const std::string program = writer.program();

@@ -118,7 +118,10 @@ PF_DETAIL_COLD_FUNCTION void pfb_report(__global uint* words, uint tag, pf_site 
 }
 
 PF_DETAIL_FUNCTION bool pfb_inside(pfb_object object, ulong address, ulong bytes) {
-  return address - object.base < (object.size >= bytes ? object.size - bytes + 1 : 0);
+  if (bytes == 0) return address - object.base <= object.size;
+  // Compilers see a saturating subtraction in this form, and leave one branch in a loop, not two.
+  const ulong room = object.size > bytes - 1 ? object.size - (bytes - 1) : 0;
+  return address - object.base < room;
 }
 
 // Narrow pointers wrap, as AMD's local ones do. The offset is then the one nearest to the object.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "instrument/opencl_c/linkage.hpp"
+#include "instrument/opencl_c/row_proof.hpp"
 
 namespace plainfault::rewriter {
 
@@ -33,7 +34,8 @@ Writer::Writer(Source source, const Parsed& parsed, Workarounds avoid, Rewritten
       tree_(parsed.tree),
       result_(result),
       avoid_(avoid),
-      reachable_(reachable_functions(parsed.tree)) {
+      reachable_(reachable_functions(parsed.tree)),
+      fixed_(parsed.tree) {
   result_.objects.resize(first_named_object);
   result_.objects[several_objects].name = "the buffers that it may point into";
   result_.sites.resize(lost_pointer_site + 1);
@@ -59,7 +61,7 @@ std::string Writer::program() {
     opening += "pfb_pending pfb_faults[PFB_PENDING]; pfb_own.pending = pfb_faults;";
   for (std::size_t i = 0; i < pending(); ++i)
     opening += fmt::format("pfb_faults[{}].count = 0;", i);
-  return fmt::format("#define PFB_OPEN {}\n{}", opening,
+  return fmt::format("#define PFB_OPEN {}\n{}{}", opening, row_proofs_,
                      splice(0, static_cast<Index>(source_.tokens.size()), std::move(edits)));
 }
 
@@ -113,7 +115,16 @@ void Writer::declaration(const Parsed::Declaration& declaration, std::vector<Edi
   // This pragma must come first in its block.
   Index start = declaration.brace + 1;
   while (text(start)[0] == '\n' && text(start).find("FP_CONTRACT") != std::string::npos) ++start;
-  edits.push_back({start, start, locals_ + entry});
+  edits.push_back({start, start, locals_ + entry + safe_rows(declaration, start)});
+}
+
+std::string Writer::safe_rows(const Parsed::Declaration& kernel, Index start) {
+  if (!avoid_.no_checks_in_safe_rows || !tree_.functions[kernel.function].is_kernel) return "";
+  const std::optional<RowProof> proof = prove_rows(source_, parsed_, kernel, companions_);
+  if (!proof) return "";
+  row_proofs_ += proof->definition;
+  return fmt::format("if ({}) {{ {} return; }}\n", proof->condition,
+                     source_.text(start, kernel.end));
 }
 
 std::string Writer::enter(const Function& function, Index index) {

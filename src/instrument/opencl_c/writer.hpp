@@ -3,11 +3,11 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
+#include "instrument/opencl_c/fixed_places.hpp"
 #include "instrument/opencl_c/source.hpp"
 
 namespace plainfault::rewriter {
@@ -21,6 +21,8 @@ struct Workarounds {
   bool no_loops = false;
   /// See has_local_variables().
   bool no_static = false;
+  /// See row_proof.hpp.
+  bool no_checks_in_safe_rows = false;
 };
 
 class Writer {
@@ -62,6 +64,7 @@ class Writer {
   // writer.cpp: functions and statements.
   void declaration(const Parsed::Declaration& declaration, std::vector<Edit>& edits);
   std::string enter(const Function& function, Index index);
+  std::string safe_rows(const Parsed::Declaration& kernel, Index start);
   void report_at_end(const Parsed::Declaration& kernel);
   void add_loop(const char* need) const;
   void collect(const Node& node, std::vector<Edit>& edits);
@@ -89,8 +92,6 @@ class Writer {
   std::string captured(const Node& pointer, const std::string& target);
 
   // accesses.cpp: loads and stores.
-  std::optional<std::pair<std::int64_t, std::uint64_t>> fixed_place(const Node& place) const;
-  bool needs_check(const Node& place) const;
   bool is_irregular(const Node& place) const;
   Access access(const Node& place, bool writes);
   void keep_pointers();
@@ -115,9 +116,11 @@ class Writer {
   Rewritten& result_;
   Workarounds avoid_;
   std::vector<bool> reachable_;
+  FixedPlaces fixed_;
   std::map<std::pair<Index, bool>, Index> object_ids_;
   Index names_used_ = 0;
   bool keeps_pointers_ = false;
+  std::string row_proofs_;
 
   // The function that is being written.
   std::string function_name_;

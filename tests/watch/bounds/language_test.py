@@ -58,6 +58,9 @@ class Language(BoundsTest):
     def test_pointers_in_variables_calls_and_results(self):
         self.check("pointers")
 
+    def test_helpers_that_are_given_the_addresses_of_variables(self):
+        self.check("addresses")
+
     def test_pointers_kept_in_structs_and_arrays(self):
         self.check("kept")
 
