@@ -1,4 +1,4 @@
-"""Kernels that copy rows, which on PoCL are tested at the ends of each row and not at each access."""
+"""Kernels that copy rows, which on PoCL are tested only at the ends of each row."""
 
 import random
 import unittest
@@ -54,7 +54,7 @@ class Rows(BoundsTest):
 
     def test_an_index_that_the_kernel_overwrites_is_checked_when_it_is_used(self):
         result = self.checked('''
-            program = build("""kernel void k(global int* out, global const int* ids, global int* to) {
+            program = build("""kernel void k(global int* out, global int* ids, global int* to) {
               int x = get_global_id(0);
               to[0] = 40;
               out[ids[0] + x] = 1; }""")
@@ -65,8 +65,9 @@ class Rows(BoundsTest):
         self.assertEqual((result.stdout, result.faults), ("0\n", [(4, "write", "out")]))
 
     def test_a_bad_place_among_the_indices_is_reported_and_not_read(self):
+        source = SOURCE.format("id * n + x").replace("[y]", "[y + (1L << 30)]")
         result = self.checked(f"""
-            function = kernel(build({SOURCE.format("id * n + x").replace("[y]", "[y + (1L << 30)]")!r}))
+            function = kernel(build({source!r}))
             out = buffer([0] * 32, "i")
             launch(function, [out, buffer(range(32), "i"), buffer([0], "i"), 32], [32, 1], [32, 1])
             print(sum(read(out, "i")))
