@@ -25,7 +25,8 @@ struct Request {
     return address - range.start <= range.bytes && bytes <= range.bytes - (address - range.start);
   }
 
-  void log_stray(const char* space, Allocation range, bool mapped, const std::string& more = "") const {
+  void log_stray(const char* space, Allocation range, bool mapped,
+                 const std::string& more = "") const {
     constexpr const char* accesses[] = {"read", "write", "atomic"};
     log(thread, std::string("\"access\": \"") + accesses[static_cast<int>(access)] +
                     "\", \"space\": \"" + space + "\", \"mapped\": " + (mapped ? "true" : "false") +
@@ -51,7 +52,8 @@ Place in_global(const Request& request, Root root) {
   if (root != 0 && request.is_in(grid.allocations[root])) return place;
   const bool mapped = grid.surroundings.is_mapped(request.address, request.bytes);
   if (root != 0 || !mapped) {
-    request.log_stray("global", grid.allocations[root], mapped, parameter_fields(grid.kernel, root));
+    request.log_stray("global", grid.allocations[root], mapped,
+                      parameter_fields(grid.kernel, root));
   }
   return mapped ? place : Place{};
 }
@@ -77,10 +79,11 @@ Place in_tracked(const Request& request, const char* space, Tracked& memory, Bit
 
 void log(const Thread& thread, const std::string& fields) {
   const unsigned* block = thread.block->index;
-  thread.grid->surroundings.log("{\"kernel\": \"" + thread.grid->kernel.name + "\", " + fields +
-                                ", \"block\": " + triple(block[0], block[1], block[2]) +
-                                ", \"thread\": " + triple(thread.index(0), thread.index(1), thread.index(2)) +
-                                field("ptx_line", thread.present->line) + "}");
+  thread.grid->surroundings.log(
+      "{\"kernel\": \"" + thread.grid->kernel.name + "\", " + fields +
+      ", \"block\": " + triple(block[0], block[1], block[2]) +
+      ", \"thread\": " + triple(thread.index(0), thread.index(1), thread.index(2)) +
+      field("ptx_line", thread.present->line) + "}");
 }
 
 Value Place::load(std::size_t offset, std::size_t size) const {

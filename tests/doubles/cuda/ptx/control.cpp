@@ -31,9 +31,10 @@ std::vector<Passed> gather(Thread& thread, const std::vector<Operand>& operands)
     const Value value = thread.value(operand);
     Passed& bytes = all.emplace_back();
     for (Bits i = 0; i < aligned(operand.bits, 8) / 8; ++i) {
-      bytes.push_back(in_frame ? Value{static_cast<unsigned char>(thread.local.bytes[value.bits + i]),
-                                       thread.local.roots[value.bits + i]}
-                               : Value{value.bits >> 8 * i & 255, value.root});
+      bytes.push_back(in_frame
+                          ? Value{static_cast<unsigned char>(thread.local.bytes[value.bits + i]),
+                                  thread.local.roots[value.bits + i]}
+                          : Value{value.bits >> 8 * i & 255, value.root});
     }
   }
   return all;
@@ -75,8 +76,9 @@ void fail_assertion(Thread& thread, const std::vector<Passed>& arguments) {
   if (thread.grid->surroundings.lenient) return;
   const unsigned* block = thread.block->index;
   std::fprintf(stderr, "%s:%u: %s: block: [%u,%u,%u], thread: [%u,%u,%u] Assertion `%s` failed.\n",
-               text_at(thread, arguments[1]).c_str(), line, text_at(thread, arguments.at(3)).c_str(),
-               block[0], block[1], block[2], thread.index(0), thread.index(1), thread.index(2),
+               text_at(thread, arguments[1]).c_str(), line,
+               text_at(thread, arguments.at(3)).c_str(), block[0], block[1], block[2],
+               thread.index(0), thread.index(1), thread.index(2),
                text_at(thread, arguments[0]).c_str());
   throw Error::assertion;
 }
@@ -88,7 +90,8 @@ void call(Thread& thread, const Instruction& instruction) {
   if (index >= thread.grid->module.functions.size()) refuse(thread, "it calls no function");
   const Function& function = thread.grid->module.functions[index];
   std::vector<Passed> arguments;
-  if (instruction.operands.size() > target + 1) arguments = gather(thread, instruction[target + 1].items);
+  if (instruction.operands.size() > target + 1)
+    arguments = gather(thread, instruction[target + 1].items);
   if (function.name == "__assertfail") return fail_assertion(thread, arguments);
   if (!function.is_defined) refuse(thread, "the interpreter does not have " + function.name);
   thread.enter(function, &instruction);
@@ -115,15 +118,16 @@ void nothing(Thread&, const Instruction&) {}
 }  // namespace
 
 Actions control_actions() {
-  return {{"bra", [](Thread& thread, const Instruction& instruction) { jump(thread, instruction[0]); }},
-          {"brx", jump_by_index},
-          {".branchtargets", nothing},
-          {"call", call},
-          {"ret", leave},
-          {"exit", [](Thread& thread, const Instruction&) { thread.state = Thread::exited; }},
-          {"trap", [](Thread&, const Instruction&) { throw Error::trap; }},
-          {"nanosleep", nothing},
-          {"griddepcontrol", nothing}};
+  return {
+      {"bra", [](Thread& thread, const Instruction& instruction) { jump(thread, instruction[0]); }},
+      {"brx", jump_by_index},
+      {".branchtargets", nothing},
+      {"call", call},
+      {"ret", leave},
+      {"exit", [](Thread& thread, const Instruction&) { thread.state = Thread::exited; }},
+      {"trap", [](Thread&, const Instruction&) { throw Error::trap; }},
+      {"nanosleep", nothing},
+      {"griddepcontrol", nothing}};
 }
 
 }  // namespace cuda_double::ptx

@@ -11,15 +11,24 @@ constexpr std::string_view modifier_names[] = {PTX_MODIFIERS(PTX_NAME)};
 
 // These change nothing where one thread runs at a time, or repeat what the operands say.
 constexpr std::string_view ignored[] = {
-    "acq_rel", "acquire",      "aligned",    "approx",   "async", "ca",   "cg",      "cluster",
-    "commit_group", "cs",      "cta",        "cv",       "full",  "gl",   "gpu",     "launch_dependents",
-    "lu",      "m8n8",         "mmio",       "nc",       "noftz", "relaxed", "release", "row",
-    "col",     "sc",           "sync",       "sys",      "v2",    "v4",   "v8",      "volatile",
-    "wait",    "wait_all",     "wait_group", "wb",       "weak",  "wt",   "x1",      "x2",
-    "x4",      "fractional",   "L1",         "L2"};
+    "acq_rel",      "acquire",    "aligned",    "approx",
+    "async",        "ca",         "cg",         "cluster",
+    "commit_group", "cs",         "cta",        "cv",
+    "full",         "gl",         "gpu",        "launch_dependents",
+    "lu",           "m8n8",       "mmio",       "nc",
+    "noftz",        "relaxed",    "release",    "row",
+    "col",          "sc",         "sync",       "sys",
+    "v2",           "v4",         "v8",         "volatile",
+    "wait",         "wait_all",   "wait_group", "wb",
+    "weak",         "wt",         "x1",         "x2",
+    "x4",           "fractional", "L1",         "L2"};
 
 // Constant memory is global memory here.
-constexpr std::pair<std::string_view, Space> spaces[] = {{"global", Space::global}, {"const", Space::global}, {"shared", Space::shared}, {"local", Space::local}, {"param", Space::param}};
+constexpr std::pair<std::string_view, Space> spaces[] = {{"global", Space::global},
+                                                         {"const", Space::global},
+                                                         {"shared", Space::shared},
+                                                         {"local", Space::local},
+                                                         {"param", Space::param}};
 
 Action action_of(std::string_view opcode, Type type) {
   static const Actions& for_reals = *new Actions(real_actions());
@@ -31,7 +40,8 @@ Action action_of(std::string_view opcode, Type type) {
     }
     return all;
   }());
-  const Actions& table = type.kind == Type::real && for_reals.count(opcode) != 0 ? for_reals : others;
+  const Actions& table =
+      type.kind == Type::real && for_reals.count(opcode) != 0 ? for_reals : others;
   const auto found = table.find(opcode);
   return found != table.end() ? found->second : nullptr;
 }
@@ -71,7 +81,8 @@ Type type_named(std::string_view word) {
 
 void convert_constant(Operand& operand, Type type) {
   for (Operand& item : operand.items) convert_constant(item, type);
-  if (type.kind != Type::real || (operand.kind != Operand::single && operand.kind != Operand::real)) {
+  if (type.kind != Type::real ||
+      (operand.kind != Operand::single && operand.kind != Operand::real)) {
     return;
   }
   const Type written = type_named(operand.kind == Operand::single ? "f32" : "f64");

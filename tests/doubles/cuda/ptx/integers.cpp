@@ -20,7 +20,9 @@ struct Sources {
   Root root(std::size_t i) const { return type.bits == 64 ? thread.value(instruction[i]).root : 0; }
   bool has(Modifier modifier) const { return instruction.has(modifier); }
   Bits width() const { return static_cast<Bits>(type.bits); }
-  void give(Wide result, Root of = 0) const { thread.set(instruction[0], static_cast<Bits>(result), of); }
+  void give(Wide result, Root of = 0) const {
+    thread.set(instruction[0], static_cast<Bits>(result), of);
+  }
 
   /// The root of the one source that is a pointer.
   Root either_root() const { return root(1) == 0 ? root(2) : root(2) == 0 ? root(1) : 0; }
@@ -50,7 +52,8 @@ void subtract(const Sources& s, bool borrow) {
 void multiply_add(const Sources& s, bool carry) {
   const Value addend = s.thread.value(s.instruction[3]);
   if (s.has(Modifier::wide)) return s.give(product(s) + addend.bits, addend.root);
-  give_sum(s, Wide{low_bits(static_cast<Bits>(product(s)), s.width())} + s.raw(3) + carry, s.root(3));
+  give_sum(s, Wide{low_bits(static_cast<Bits>(product(s)), s.width())} + s.raw(3) + carry,
+           s.root(3));
 }
 
 void choose(const Sources& s, bool first) {
@@ -75,7 +78,8 @@ Wide extract_field(const Sources& s) {
   const Bits length = std::min(s.word(3) & 255, s.width());
   if (length == 0) return 0;
   const auto field = static_cast<Bits>(s[1] >> std::min(s.word(2) & 255, s.width()));
-  return s.type.kind == Type::signed_integer ? sign_extended(field, length) : low_bits(field, length);
+  return s.type.kind == Type::signed_integer ? sign_extended(field, length)
+                                             : low_bits(field, length);
 }
 
 Wide insert_field(const Sources& s) {
@@ -105,7 +109,9 @@ Wide permuted(const Sources& s) {
 Wide from_truth_table(const Sources& s) {
   Bits result = 0;
   for (Bits row = 0; row < 8; ++row) {
-    const auto term = [&](std::size_t i) { return (row >> (3 - i) & 1) != 0 ? s.word(i) : ~s.word(i); };
+    const auto term = [&](std::size_t i) {
+      return (row >> (3 - i) & 1) != 0 ? s.word(i) : ~s.word(i);
+    };
     if ((s.word(4) >> row & 1) != 0) result |= term(1) & term(2) & term(3);
   }
   return result;
@@ -113,8 +119,13 @@ Wide from_truth_table(const Sources& s) {
 
 }  // namespace
 
-#define DOES(opcode, ...) \
-  { opcode, [](Thread& thread, const Instruction& instruction) { const Sources s = {thread, instruction}; __VA_ARGS__; } }
+#define DOES(opcode, ...)                                        \
+  {                                                              \
+    opcode, [](Thread& thread, const Instruction& instruction) { \
+      const Sources s = {thread, instruction};                   \
+      __VA_ARGS__;                                               \
+    }                                                            \
+  }
 #define GIVES(opcode, ...) DOES(opcode, s.give(__VA_ARGS__))
 
 Actions integer_actions() {

@@ -45,7 +45,8 @@ double element(const Thread& thread, const Operand& fragment, Type type, std::si
 void multiply(const Lanes& lanes) {
   const Instruction& instruction = *lanes[0]->present;
   const auto& [d_type, a_type, b_type, c_type] = instruction.types;
-  if (a_type.kind != Type::real || a_type.bits == 64) refuse(*lanes[0], "the interpreter does not have these types");
+  if (a_type.kind != Type::real || a_type.bits == 64)
+    refuse(*lanes[0], "the interpreter does not have these types");
   const std::size_t depth = instruction.has(Modifier::m16n8k16) ? 16 : 8;
   const std::size_t packed = a_type.bits == 16 ? 2 : 1;
   double a[16][16] = {}, b[16][8] = {};
@@ -53,20 +54,25 @@ void multiply(const Lanes& lanes) {
     const std::size_t group = thread->lane() / 4, first = thread->lane() % 4 * packed;
     for (std::size_t i = 0; i < depth / 2; ++i) {
       const std::size_t word = i / packed;
-      a[group + word % 2 * 8][first + i % packed + word / 2 * 4 * packed] = element(*thread, instruction[1], a_type, i);
-      if (i < depth / 4) b[first + i % packed + word * 4 * packed][group] = element(*thread, instruction[2], b_type, i);
+      a[group + word % 2 * 8][first + i % packed + word / 2 * 4 * packed] =
+          element(*thread, instruction[1], a_type, i);
+      if (i < depth / 4)
+        b[first + i % packed + word * 4 * packed][group] =
+            element(*thread, instruction[2], b_type, i);
     }
   }
   for (Thread* thread : lanes) {
     Bits results[4];
     for (std::size_t i = 0; i < 4; ++i) {
-      const std::size_t row = thread->lane() / 4 + i / 2 * 8, column = thread->lane() % 4 * 2 + i % 2;
+      const std::size_t row = thread->lane() / 4 + i / 2 * 8,
+                        column = thread->lane() % 4 * 2 + i % 2;
       double sum = element(*thread, instruction[3], c_type, i);
       for (std::size_t k = 0; k < depth; ++k) sum += a[row][k] * b[k][column];
       results[i] = bits_of(sum, d_type, instruction);
     }
     for (std::size_t i = 0; i < instruction[0].size(); ++i) {
-      thread->set(instruction[0][i], d_type.bits == 16 ? results[2 * i] | results[2 * i + 1] << 16 : results[i]);
+      thread->set(instruction[0][i],
+                  d_type.bits == 16 ? results[2 * i] | results[2 * i + 1] << 16 : results[i]);
     }
   }
 }
@@ -74,9 +80,11 @@ void multiply(const Lanes& lanes) {
 template <Meeting what>
 void with_whole_warp(Thread& thread, const Instruction&) {
   const Meeting checked = [](const Lanes& lanes) {
-    const Thread& first = **std::find_if(lanes.begin(), lanes.end(), [](const Thread* lane) { return lane != nullptr; });
+    const Thread& first = **std::find_if(lanes.begin(), lanes.end(),
+                                         [](const Thread* lane) { return lane != nullptr; });
     for (const Thread* lane : lanes) {
-      if (lane == nullptr || lane->present != first.present) refuse(first, "not all of the warp is there", Error::timeout);
+      if (lane == nullptr || lane->present != first.present)
+        refuse(first, "not all of the warp is there", Error::timeout);
     }
     what(lanes);
   };

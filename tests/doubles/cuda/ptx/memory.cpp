@@ -17,7 +17,8 @@ std::size_t element_bytes(const Thread& thread, const Instruction& instruction) 
 void load(Thread& thread, const Instruction& instruction) {
   const Operand& to = instruction[0];
   const std::size_t size = element_bytes(thread, instruction);
-  const Place place = locate(thread, instruction.space, instruction[1], size * to.size(), Access::read);
+  const Place place =
+      locate(thread, instruction.space, instruction[1], size * to.size(), Access::read);
   for (std::size_t i = 0; i < to.size(); ++i) {
     const Value value = place.load(i * size, size);
     thread.set(to[i], extended(value.bits, instruction.types[0]), value.root);
@@ -27,7 +28,8 @@ void load(Thread& thread, const Instruction& instruction) {
 void store(Thread& thread, const Instruction& instruction) {
   const Operand& from = instruction[1];
   const std::size_t size = element_bytes(thread, instruction);
-  const Place place = locate(thread, instruction.space, instruction[0], size * from.size(), Access::write);
+  const Place place =
+      locate(thread, instruction.space, instruction[0], size * from.size(), Access::write);
   for (std::size_t i = 0; i < from.size(); ++i) place.store(i * size, size, thread.value(from[i]));
 }
 
@@ -36,7 +38,9 @@ Bits updated_real(Bits old, Bits given, const Instruction& instruction) {
   Bits result = 0;
   for (int shift = 0; shift < type.bits * type.lanes; shift += type.bits) {
     const double a = real_of(old >> shift, type), b = real_of(given >> shift, type);
-    const double value = instruction.has(M::add) ? a + b : instruction.has(M::min) ? std::min(a, b) : std::max(a, b);
+    const double value = instruction.has(M::add)   ? a + b
+                         : instruction.has(M::min) ? std::min(a, b)
+                                                   : std::max(a, b);
     result |= bits_of(value, type, instruction) << shift;
   }
   return result;
@@ -58,7 +62,8 @@ template <std::size_t first>
 void atomic(Thread& thread, const Instruction& instruction) {
   const Operand& given = instruction[first + 1];
   const std::size_t size = element_bytes(thread, instruction);
-  const Place place = locate(thread, instruction.space, instruction[first], size * given.size(), Access::atomic);
+  const Place place =
+      locate(thread, instruction.space, instruction[first], size * given.size(), Access::atomic);
   for (std::size_t i = 0; i < given.size(); ++i) {
     const Bits operand = low_bits(thread.bits(given[i]), 8 * size);
     const auto update = [&](Bits old) {
@@ -84,7 +89,8 @@ void copy_async(Thread& thread, const Instruction& instruction) {
     read = given.bits != 1 ? thread.bits(given) : thread.holds(given) ? 0 : size;
   }
   if (read > size) refuse(thread, "its source is larger than its destination");
-  const Place from = read == 0 ? Place{} : locate(thread, Space::global, instruction[1], read, Access::read, size);
+  const Place from =
+      read == 0 ? Place{} : locate(thread, Space::global, instruction[1], read, Access::read, size);
   const Place to = locate(thread, Space::shared, instruction[0], size, Access::write);
   for (std::size_t i = 0; i < size; ++i) to.store(i, 1, i < read ? from.load(i, 1) : Value{});
 }
@@ -92,12 +98,17 @@ void copy_async(Thread& thread, const Instruction& instruction) {
 void convert_address(Thread& thread, const Instruction& instruction) {
   const Value from = thread.value(instruction[1]);
   const Bits window = window_of(instruction.space);
-  thread.set(instruction[0], instruction.has(M::to) ? from.bits - window : from.bits + window, from.root);
+  thread.set(instruction[0], instruction.has(M::to) ? from.bits - window : from.bits + window,
+             from.root);
 }
 
 void is_in_space(Thread& thread, const Instruction& instruction) {
-  const auto is_in = [&](Space space) { return thread.bits(instruction[1]) - window_of(space) < window_bytes; };
-  thread.set(instruction[0], instruction.space == Space::global ? !is_in(Space::shared) && !is_in(Space::local) : is_in(instruction.space));
+  const auto is_in = [&](Space space) {
+    return thread.bits(instruction[1]) - window_of(space) < window_bytes;
+  };
+  thread.set(instruction[0], instruction.space == Space::global
+                                 ? !is_in(Space::shared) && !is_in(Space::local)
+                                 : is_in(instruction.space));
 }
 
 void fence(Thread&, const Instruction&) { std::atomic_thread_fence(std::memory_order_seq_cst); }
@@ -120,11 +131,19 @@ Bits updated(Bits old, Bits given, const Instruction& instruction) {
 }
 
 Actions memory_actions() {
-  return {{"ld", load}, {"ldu", load}, {"st", store}, {"atom", atomic<1>}, {"red", atomic<0>},
-          {"cp", copy_async}, {"cvta", convert_address}, {"isspacep", is_in_space},
-          {"membar", fence}, {"fence", fence},
+  return {{"ld", load},
+          {"ldu", load},
+          {"st", store},
+          {"atom", atomic<1>},
+          {"red", atomic<0>},
+          {"cp", copy_async},
+          {"cvta", convert_address},
+          {"isspacep", is_in_space},
+          {"membar", fence},
+          {"fence", fence},
           {"prefetch", [](Thread&, const Instruction&) {}},
-          {"createpolicy", [](Thread& thread, const Instruction& instruction) { thread.set(instruction[0], 0); }}};
+          {"createpolicy",
+           [](Thread& thread, const Instruction& instruction) { thread.set(instruction[0], 0); }}};
 }
 
 }  // namespace cuda_double::ptx

@@ -12,7 +12,7 @@ using M = Modifier;
 // Either side may be a list of equal parts, with the lowest first.
 void move(Thread& thread, const Instruction& instruction) {
   const Operand &to = instruction[0], &from = instruction[1];
-  const auto width = static_cast<Bits>(instruction.types[0].bits * instruction.types[0].lanes);
+  const Bits width = static_cast<Bits>(instruction.types[0].bits) * instruction.types[0].lanes;
   Value whole;
   for (std::size_t i = 0; i < from.size(); ++i) {
     const Value part = thread.value(from[i]);
@@ -68,8 +68,10 @@ bool in_order(Number a, Number b, const Instruction& instruction) {
 }
 
 bool compare(const Thread& thread, const Instruction& instruction, Type type, int lane = 0) {
-  const Bits a = thread.bits(instruction[1]) >> 16 * lane, b = thread.bits(instruction[2]) >> 16 * lane;
-  if (type.kind != Type::real) return in_order(integer_of(a, type), integer_of(b, type), instruction);
+  const Bits a = thread.bits(instruction[1]) >> 16 * lane,
+             b = thread.bits(instruction[2]) >> 16 * lane;
+  if (type.kind != Type::real)
+    return in_order(integer_of(a, type), integer_of(b, type), instruction);
   const bool flush = instruction.has(M::ftz);
   return in_order(real_of(a, type, flush), real_of(b, type, flush), instruction);
 }
@@ -77,23 +79,28 @@ bool compare(const Thread& thread, const Instruction& instruction, Type type, in
 bool combined(const Thread& thread, const Instruction& instruction, bool result) {
   if (instruction.operands.size() == 3) return result;
   const bool other = thread.holds(instruction[3]);
-  return instruction.has(M::and_) ? result && other : instruction.has(M::or_) ? result || other : result != other;
+  return instruction.has(M::and_)  ? result && other
+         : instruction.has(M::or_) ? result || other
+                                   : result != other;
 }
 
 void set_predicate(Thread& thread, const Instruction& instruction) {
   const Type type = instruction.types[0];
   const bool first = compare(thread, instruction, type);
   const bool second = type.lanes == 2 ? compare(thread, instruction, type, 1) : !first;
-  const bool results[] = {combined(thread, instruction, first), combined(thread, instruction, second)};
+  const bool results[] = {combined(thread, instruction, first),
+                          combined(thread, instruction, second)};
   for (std::size_t i = 0; i < instruction[0].size(); ++i) thread.set(instruction[0][i], results[i]);
 }
 
 void set_number(Thread& thread, const Instruction& instruction) {
   const Type to = instruction.types[0], from = instruction.types[1];
-  const Bits truth = to.kind == Type::real ? bits_of(1, to, instruction) : low_bits(~Bits{0}, to.bits / from.lanes);
+  const Bits truth = to.kind == Type::real ? bits_of(1, to, instruction)
+                                           : low_bits(~Bits{0}, to.bits / from.lanes);
   Bits result = 0;
   for (int lane = 0; lane < from.lanes; ++lane) {
-    if (combined(thread, instruction, compare(thread, instruction, from, lane))) result |= truth << 16 * lane;
+    if (combined(thread, instruction, compare(thread, instruction, from, lane)))
+      result |= truth << 16 * lane;
   }
   thread.set(instruction[0], result);
 }
@@ -106,7 +113,11 @@ void select(Thread& thread, const Instruction& instruction) {
 }  // namespace
 
 Actions move_actions() {
-  return {{"mov", move}, {"cvt", convert}, {"setp", set_predicate}, {"set", set_number}, {"selp", select}};
+  return {{"mov", move},
+          {"cvt", convert},
+          {"setp", set_predicate},
+          {"set", set_number},
+          {"selp", select}};
 }
 
 }  // namespace cuda_double::ptx

@@ -179,7 +179,8 @@ class Parser {
       const Bits offset = aligned(used, variable.alignment);
       used = offset + variable.bytes;
       const int bits = static_cast<int>(variable.bytes * 8);
-      if (of_kernel) return {Operand::integer, 0, kernel_parameters + offset, bits, false, Space::param};
+      if (of_kernel)
+        return {Operand::integer, 0, kernel_parameters + offset, bits, false, Space::param};
       return {Operand::in_frame, 0, offset, bits, false, Space::local};
     }
     if (tokens_.accept("=")) add_initial(variable, operand());
@@ -240,10 +241,12 @@ class Parser {
     const std::string_view opcode = name.substr(0, name.find('.'));
     while (!tokens_.accept(";")) {
       if (!made.operands.empty()) tokens_.expect(",");
-      const bool last_of_call = opcode == "call" && made.operands.size() > 1 && tokens_.peek() != "(";
+      const bool last_of_call =
+          opcode == "call" && made.operands.size() > 1 && tokens_.peek() != "(";
       if (opcode == "bra" || name == ".branchtargets" || last_of_call ||
           (opcode == "brx" && !made.operands.empty())) {
-        scopes_.back().jumps.push_back({tokens_.take(), function_.code.size(), made.operands.size()});
+        scopes_.back().jumps.push_back(
+            {tokens_.take(), function_.code.size(), made.operands.size()});
         made.operands.push_back({Operand::label});
       } else {
         made.operands.push_back(operand());

@@ -14,7 +14,8 @@ void for_each_lane(Thread& thread, const Instruction& instruction, Operation ope
   for (int shift = 0; shift < type.bits * type.lanes; shift += type.bits) {
     double sources[3] = {};
     for (std::size_t i = 1; i < instruction.operands.size() && i <= 3; ++i) {
-      sources[i - 1] = real_of(thread.bits(instruction[i]) >> shift, type, instruction.has(Modifier::ftz));
+      sources[i - 1] =
+          real_of(thread.bits(instruction[i]) >> shift, type, instruction.has(Modifier::ftz));
     }
     result |= bits_of(operation(sources), type, instruction) << shift;
   }
@@ -41,14 +42,19 @@ void test_class(Thread& thread, const Instruction& instruction) {
                              : instruction.has(Modifier::infinite)   ? std::isinf(x)
                              : instruction.has(Modifier::number)     ? !std::isnan(x)
                              : instruction.has(Modifier::notanumber) ? std::isnan(x)
-                             : instruction.has(Modifier::subnormal)  ? subnormal
-                                                                     : std::isfinite(x) && !subnormal);
+                             : instruction.has(Modifier::subnormal)
+                                 ? subnormal
+                                 : std::isfinite(x) && !subnormal);
 }
 
 }  // namespace
 
-#define GIVES(opcode, result) \
-  { opcode, [](Thread& thread, const Instruction& instruction) { for_each_lane(thread, instruction, [&](const double* x) { return result; }); } }
+#define GIVES(opcode, result)                                                      \
+  {                                                                                \
+    opcode, [](Thread& thread, const Instruction& instruction) {                   \
+      for_each_lane(thread, instruction, [&](const double* x) { return result; }); \
+    }                                                                              \
+  }
 
 Actions real_actions() {
   return {

@@ -9,8 +9,11 @@ struct Special {
   Bits (*read)(const Thread&, int axis);
 };
 
-#define SPECIAL(name, value) \
-  { name, []([[maybe_unused]] const Thread& t, [[maybe_unused]] int axis) -> Bits { return value; } }
+#define SPECIAL(name, value)                                                                      \
+  {                                                                                               \
+    name,                                                                                         \
+        []([[maybe_unused]] const Thread& t, [[maybe_unused]] int axis) -> Bits { return value; } \
+  }
 
 const Special specials[] = {
     SPECIAL("%tid", t.index(axis)),

@@ -21,7 +21,8 @@ std::array<Bits, 32> sources(const Lanes& lanes, std::size_t operand) {
 template <class Test>
 Bits lanes_where(const Lanes& lanes, Test test) {
   Bits mask = 0;
-  for (std::size_t lane = 0; lane < 32; ++lane) mask |= Bits{lanes[lane] != nullptr && test(lane)} << lane;
+  for (std::size_t lane = 0; lane < 32; ++lane)
+    mask |= Bits{lanes[lane] != nullptr && test(lane)} << lane;
   return mask;
 }
 
@@ -75,7 +76,8 @@ void vote(const Lanes& lanes) {
 void match(const Lanes& lanes) {
   const auto values = sources(lanes, 1);
   for_each_thread(lanes, [&](Thread& thread, const Instruction& instruction) {
-    const Bits alike = lanes_where(lanes, [&](std::size_t lane) { return values[lane] == values[thread.lane()]; });
+    const Bits alike =
+        lanes_where(lanes, [&](std::size_t lane) { return values[lane] == values[thread.lane()]; });
     const bool all = alike == lanes_present(lanes);
     give(thread, all || instruction.has(M::any) ? alike : 0, all);
   });
@@ -86,7 +88,8 @@ void reduce(const Lanes& lanes) {
   for_each_thread(lanes, [&](Thread& thread, const Instruction& instruction) {
     Bits result = values[thread.lane()];
     for (std::size_t lane = 0; lane < 32; ++lane) {
-      if (lanes[lane] != nullptr && lane != thread.lane()) result = updated(result, values[lane], instruction);
+      if (lanes[lane] != nullptr && lane != thread.lane())
+        result = updated(result, values[lane], instruction);
     }
     thread.set(instruction[0], result);
   });
@@ -94,7 +97,9 @@ void reduce(const Lanes& lanes) {
 
 void elect(const Lanes& lanes) {
   const auto leader = static_cast<Bits>(__builtin_ctzll(lanes_present(lanes)));
-  for_each_thread(lanes, [&](Thread& thread, const Instruction&) { give(thread, leader, thread.lane() == leader); });
+  for_each_thread(lanes, [&](Thread& thread, const Instruction&) {
+    give(thread, leader, thread.lane() == leader);
+  });
 }
 
 // A warp arrives as a whole, and counts as 32 threads however many have exited.
@@ -115,7 +120,8 @@ void arrive(const Lanes& lanes) {
 }
 
 void wait_at_barrier(Thread& thread, const Instruction& instruction) {
-  if (instruction.has(M::warp)) return thread.meet([](const Lanes&) {}, thread.bits(instruction[0]));
+  if (instruction.has(M::warp))
+    return thread.meet([](const Lanes&) {}, thread.bits(instruction[0]));
   thread.meet(arrive, ~Bits{0});
 }
 
@@ -156,11 +162,17 @@ void open_barriers(Block& block) {
 }
 
 Actions warp_actions() {
-  return {{"shfl", with_mask<shuffle>}, {"vote", with_mask<vote>}, {"match", with_mask<match>},
-          {"redux", with_mask<reduce>}, {"elect", with_mask<elect>},
-          {"bar", wait_at_barrier}, {"barrier", wait_at_barrier},
+  return {{"shfl", with_mask<shuffle>},
+          {"vote", with_mask<vote>},
+          {"match", with_mask<match>},
+          {"redux", with_mask<reduce>},
+          {"elect", with_mask<elect>},
+          {"bar", wait_at_barrier},
+          {"barrier", wait_at_barrier},
           // No two threads run together here, which the ISA allows.
-          {"activemask", [](Thread& thread, const Instruction& instruction) { thread.set(instruction[0], Bits{1} << thread.lane()); }}};
+          {"activemask", [](Thread& thread, const Instruction& instruction) {
+             thread.set(instruction[0], Bits{1} << thread.lane());
+           }}};
 }
 
 }  // namespace cuda_double::ptx
