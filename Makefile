@@ -48,6 +48,8 @@ bench:
 	done
 	[ ! -e build/bench/bin/cuda_front ] || LD_LIBRARY_PATH=build/tests/doubles/cuda \
 	  build/bin/plainfault run --quiet --no-bounds -- build/venv/bin/python bench/run/cuda_front.py
+	[ ! -e build/bench/bin/cuda_front ] || \
+	  build/venv/bin/python bench/ptx/corpus.py build/lib/plainfault/plainfault-rewriter
 	build/venv/bin/python bench/bounds/cold_builds.py build/bin/plainfault
 	build/venv/bin/python bench/page/million.py build/bin/plainfault
 	build/venv/bin/python bench/ranks/merge.py build/bin/plainfault

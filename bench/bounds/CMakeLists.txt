@@ -1,5 +1,5 @@
 find_program(PLAINFAULT_OCLGRIND_PROGRAM oclgrind)
-if(NOT TARGET plainfault_rewriter OR NOT TARGET plainfault_layer OR NOT TARGET plainfault::opencl
+if(NOT TARGET plainfault_opencl_c OR NOT TARGET plainfault_layer OR NOT TARGET plainfault::opencl
    OR NOT PLAINFAULT_OCLGRIND_PROGRAM)
   message(STATUS "plainfault: leaving out the bounds benchmark, which needs Clang, OpenCL and Oclgrind")
   return()

@@ -86,6 +86,10 @@ int run(RunOptions options) {
   if (options.strict && !options.checking.enabled) {
     refuse("{}", "--strict would always fail with --no-bounds, which checks nothing");
   }
+  if (options.checking.ptx &&
+      (!options.checking.enabled || !options.following.cuda || options.following.mark_every == 0)) {
+    refuse("{}", "--check-ptx cannot go with --no-bounds, --no-cuda or --mark-every 0");
+  }
   require_distinct(options);
   page::require_not_a_record(options.page, {});
   return watch::launch(options);
@@ -140,8 +144,8 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
   add("--hang-after", "SECONDS", "Say what a longer wait is for: 60 by default, 0 for never",
       [=](const std::string& text) { options->following.hang_after = hang_milliseconds(text); });
   add("--mark-every", "N",
-      "Learn how far a CUDA stream has got after every N launches: 1 by default.\n"
-      "More costs less, and lists up to N suspects. 0 follows no launch, on any API.",
+      "Mark a CUDA stream after every N launches: 1 by default.\n"
+      "More costs less, and lists N suspects. 0 follows no launch.",
       [=](const std::string& text) { options->following.mark_every = marker_spacing(text); });
   app.add_flag_callback(
       "--no-cuda", [=] { options->following.cuda = false; }, "Leave CUDA alone");
@@ -161,10 +165,12 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
       ->allow_extra_args(false);
   app.add_flag("--check-fast-math,!--no-check-fast-math", options->checking.fast_math,
                "Whether to check fast-math kernels, whose rounding may then change");
+  flag("--check-ptx", "Check CUDA kernels that have PTX; not yet run on a GPU",
+       &journal::Checking::ptx, true);
   flag("--no-proofs", "Check even the launches whose sizes prove them in bounds",
        &journal::Checking::proofs, false);
   app.add_flag("--check-finite", options->check_finite,
-               "In PyTorch, raise an error that names where the first NaN or infinity came from");
+               "In PyTorch, name where the first NaN or infinity came from");
   app.add_flag("--strict", options->strict,
                "Fail as for a fault if anything was not seen, checked or read");
   const CLI::Option* fault_status =

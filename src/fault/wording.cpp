@@ -31,13 +31,14 @@ std::string evidence_text(const Fault& fault, const AddedCheck* added) {
     }
     format_to(out, "{}:{}", {fault.file, fault.line});
   }
-  if (added != nullptr) {
+  if (added != nullptr && !added->source.empty()) {
     text::start_line(out, "source");
     write_escaped(out, added->source);
   }
   text::start_line(out, "failed");
   out += text::times_text(fault.count, fault.count_is_exact).view();
-  if (fault.thread_is_known) write_thread(out, fault, added != nullptr ? "work-item" : "thread");
+  if (fault.thread_is_known)
+    write_thread(out, fault, added != nullptr ? added->thread_noun : "thread");
   text::start_line(out, "launch");
   out += to_string(fault.launch);
   if (added != nullptr && added->last_launch > fault.launch.number) {

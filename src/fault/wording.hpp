@@ -13,6 +13,7 @@ struct AddedCheck {
   std::string_view source;
   std::string_view caller;  ///< Of the launch.
   std::uint64_t last_launch = 0;
+  const char* thread_noun;
 };
 
 std::string evidence_text(const Fault& fault, const AddedCheck* added = nullptr);

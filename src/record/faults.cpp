@@ -2,6 +2,8 @@
 
 #include <plainfault/core/format.hpp>
 
+#include <algorithm>
+
 #include "fault/wording.hpp"
 #include "text/counts.hpp"
 #include "text/rows.hpp"
@@ -23,7 +25,11 @@ void write_access(std::string& out, const RecordedFault& fault, const AccessBoun
     return format_to(out, "{} of {} is through a null pointer",
                      {fault.access, count_text(at.access_bytes, "byte")});
   }
-  if (at.index == at.last_index) {
+  const bool in_bytes = at.element_bytes == 0;
+  if (in_bytes) {
+    format_to(out, "{} of {} at offset {}",
+              {fault.access, count_text(at.access_bytes, "byte"), at.index});
+  } else if (at.index == at.last_index) {
     format_to(out, "{} at index {}", {fault.access, at.index});
   } else {
     format_to(out, "{} at indices {} to {}", {fault.access, at.index, at.last_index});
@@ -32,7 +38,9 @@ void write_access(std::string& out, const RecordedFault& fault, const AccessBoun
   const char* quote = fault.buffer.find(' ') == std::string::npos ? "\"" : "";
   format_to(out, " is out of bounds for {}{}{}", {quote, fault.buffer, quote});
   const auto bytes = count_text(at.buffer_bytes, "byte");
-  if (at.buffer_bytes == at.size * at.element_bytes) {
+  if (in_bytes) {
+    format_to(out, ", whose memory has {}", {bytes});
+  } else if (at.buffer_bytes == at.size * at.element_bytes) {
     format_to(out, " with {}", {count_text(at.size, "element")});
   } else if (at.size == 0) {
     format_to(out, ", which has {}, and one element needs {}", {bytes, at.element_bytes});
@@ -40,6 +48,25 @@ void write_access(std::string& out, const RecordedFault& fault, const AccessBoun
     format_to(out, ", which has {}: room for {} of {} bytes",
               {bytes, count_text(at.size, "element"), at.element_bytes});
   }
+}
+
+/// Whether the offset would be inside had an index of 32 bits not wrapped round.
+bool looks_wrapped(const AccessBounds& at) {
+  const auto offset = static_cast<std::uint64_t>(at.index);
+  for (std::uint64_t turn = std::uint64_t{1} << 32; turn <= std::uint64_t{1} << 36; turn *= 2) {
+    // An index wraps at half a turn, so the memory must reach that far.
+    if (at.index < 0 && offset + turn < at.buffer_bytes && offset + turn >= turn / 2) return true;
+  }
+  return false;
+}
+
+/// Whether it is what a small negative index becomes as an unsigned one of 32 bits.
+bool looks_unsigned(const AccessBounds& at) {
+  const auto offset = static_cast<std::uint64_t>(at.index);
+  for (std::uint64_t turn = std::uint64_t{1} << 32; turn <= std::uint64_t{1} << 36; turn *= 2) {
+    if (offset < turn && turn - offset <= std::min(at.buffer_bytes, turn >> 12)) return true;
+  }
+  return false;
 }
 
 }  // namespace
@@ -96,7 +123,8 @@ void word_access(RecordedFault& fault) {
   if (!fault.check || !fault.bounds) return;
   const AccessBounds& access = *fault.bounds;
   const std::string caller = access.launched_from ? frame_text(*access.launched_from) : "";
-  const detail::AddedCheck added = {fault.source, caller, access.last_launch};
+  const detail::AddedCheck added = {fault.source, caller, access.last_launch,
+                                    access.element_bytes == 0 ? "thread" : "work-item"};
   std::string report;
   write_access(report, fault, access);
   report += detail::evidence_text(*fault.check, &added);
@@ -104,6 +132,13 @@ void word_access(RecordedFault& fault) {
     start_line(report, "buffer");
     format_to(report, "{}, allocated in {}",
               {bytes_text(access.buffer_bytes), frame_text(*access.allocated_from)});
+  }
+  if (access.element_bytes == 0 && !fault.buffer.empty() &&
+      (looks_wrapped(access) || looks_unsigned(access))) {
+    start_line(report, "overflow");
+    report += looks_wrapped(access)
+                  ? "the offset looks like an index that passed 2^31: compute it in 64 bits"
+                  : "the offset looks like a negative index, taken as unsigned in 32 bits";
   }
   if (fault.count > fault.check->count) {
     start_line(report, "again");

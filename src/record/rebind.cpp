@@ -65,9 +65,7 @@ bool store(const dl_phdr_info& library, void** slot, void* function) {
   return true;
 }
 
-}  // namespace
-
-bool rebind(std::string_view library, const char* symbol, void* replacement, void** original) {
+std::vector<dl_phdr_info> loaded_libraries() {
   std::vector<dl_phdr_info> loaded;
   dl_iterate_phdr(
       [](dl_phdr_info* info, std::size_t, void* list) {
@@ -75,8 +73,21 @@ bool rebind(std::string_view library, const char* symbol, void* replacement, voi
         return 0;
       },
       &loaded);
+  return loaded;
+}
+
+}  // namespace
+
+bool replace_pointer(void** slot, void* function) {
+  for (const dl_phdr_info& each : loaded_libraries()) {
+    if (segment_at(each, PT_LOAD, slot) != nullptr) return store(each, slot, function);
+  }
+  return false;
+}
+
+bool rebind(std::string_view library, const char* symbol, void* replacement, void** original) {
   bool rebound = false;
-  for (const dl_phdr_info& each : loaded) {
+  for (const dl_phdr_info& each : loaded_libraries()) {
     const std::string_view path = each.dlpi_name;
     if (path.substr(path.rfind('/') + 1, library.size()) != library) continue;
     void** slot = slot_of(each, symbol);
@@ -89,5 +100,6 @@ bool rebind(std::string_view library, const char* symbol, void* replacement, voi
 
 }  // namespace plainfault::record
 #else
+bool plainfault::record::replace_pointer(void**, void*) { return false; }
 bool plainfault::record::rebind(std::string_view, const char*, void*, void**) { return false; }
 #endif

@@ -11,6 +11,9 @@ namespace plainfault::record {
 /// none imports the symbol, or if the platform is not 64-bit Linux. Call it once for a symbol.
 bool rebind(std::string_view library, const char* symbol, void* replacement, void** original);
 
+/// Stores a pointer in a loaded library, even in a part that the loader has made read-only.
+bool replace_pointer(void** slot, void* function);
+
 template <class Function>
 bool rebind(std::string_view library, const char* symbol, Function* replacement,
             Function*& original) {

@@ -23,7 +23,7 @@ target_compile_definitions(plainfault_watch PRIVATE "PLAINFAULT_INSTALLED_LAYERS
   PLAINFAULT_WITH_OPENCL=$<TARGET_EXISTS:plainfault::opencl>
   PLAINFAULT_WITH_VULKAN=$<TARGET_EXISTS:plainfault::vulkan>)
 
-if(TARGET plainfault::opencl AND TARGET plainfault_rewriter)
+if(TARGET plainfault::opencl AND TARGET plainfault_opencl_c)
   find_package(OpenCL REQUIRED)
   plainfault_program(plainfault_trial SOURCES trial/main.cpp LIBRARIES ${CMAKE_DL_LIBS})
   target_include_directories(plainfault_trial PRIVATE "${PROJECT_SOURCE_DIR}/src")

@@ -16,7 +16,7 @@ if(TARGET plainfault_layer)
   target_link_libraries(input_test PRIVATE plainfault::record)
 endif()
 
-if(NOT (TARGET plainfault_rewriter AND TARGET plainfault_layer AND TARGET plainfault::opencl AND
+if(NOT (TARGET plainfault_opencl_c AND TARGET plainfault_layer AND TARGET plainfault::opencl AND
         TARGET plainfault_decode AND TARGET plainfault_spirv AND PLAINFAULT_GLSLANG))
   message(STATUS "plainfault: leaving out the test of paths, which needs every command")
   return()

@@ -42,7 +42,7 @@ else()
   message(STATUS "plainfault: leaving out the test of OpenCL's half, since Clang was not found")
 endif()
 
-if(TARGET plainfault_rewriter)
+if(TARGET plainfault_opencl_c)
   add_test(NAME kernel.HeaderLeavesAProgramOpenToBoundsChecks
            COMMAND plainfault_rewriter "${CMAKE_CURRENT_SOURCE_DIR}/half.cl"
                    "-D__OPENCL_C_VERSION__=120 -D__clang__ -D__clang_major__=15 -I\"${PROJECT_SOURCE_DIR}/include\"")

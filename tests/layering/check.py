@@ -12,7 +12,14 @@ from pathlib import Path
 LIBRARY = ["kernel", "core", "text", "fault", "memory", "record", "backend"]
 VENDORED = LIBRARY[:5]
 APIS = ["opencl", "vulkan", "cuda"]
-IN_PROCESS = [*VENDORED, "record", "watch/journal", "instrument", "instrument/prover"]
+IN_PROCESS = [
+    *VENDORED,
+    "record",
+    "watch/journal",
+    "instrument",
+    "instrument/prover",
+    "instrument/ptx",
+]
 SHARED_BY_APIS = [
     "watch/layer",
     *(f"watch/layer/{each}" for each in ("checks", "memory", "stacks", "work")),
@@ -26,9 +33,10 @@ USES = {
     "python": LIBRARY,
     "page": [*VENDORED, "record"],
     "tokens": VENDORED,
-    "instrument": [*VENDORED, "instrument/prover"],
+    "instrument": [*VENDORED, "instrument/prover", "instrument/opencl_c", "instrument/ptx"],
     "instrument/prover": [],
     "instrument/opencl_c": [*VENDORED, "instrument", "instrument/prover"],
+    "instrument/ptx": [*VENDORED, "instrument"],
     "instrument/spirv": VENDORED,
     "watch/journal": VENDORED,
     **dict.fromkeys(SHARED_BY_APIS, IN_PROCESS + SHARED_BY_APIS),
@@ -73,6 +81,7 @@ PRIVATE_OUTSIDE = {
     "cli": rf"{POSIX}|(CLI|fmt|spirv)/.*",
     "instrument": r"nlohmann/.*",
     "instrument/opencl_c": rf"{POSIX}|(clang|llvm|fmt)/.*",
+    "instrument/ptx": r"(dlfcn|elf)\.h",
     "instrument/spirv": r"(spirv|spirv-tools|fmt)/.*",
     "page": r"nlohmann/.*",
     "tokens": r"gelf\.h",

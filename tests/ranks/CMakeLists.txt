@@ -12,7 +12,7 @@ function(ranks_test name python)
 endfunction()
 
 ranks_test(merge "${Python3_EXECUTABLE}")
-if(PLAINFAULT_HEAVY_TESTS AND TARGET opencl_subject AND TARGET plainfault_rewriter)
+if(PLAINFAULT_HEAVY_TESTS AND TARGET opencl_subject AND TARGET plainfault_opencl_c)
   ranks_test(launchers "${Python3_EXECUTABLE}" "SUBJECT=$<TARGET_FILE:opencl_subject>"
              "BLUR=${PROJECT_BINARY_DIR}/examples/bin/blur")
 endif()

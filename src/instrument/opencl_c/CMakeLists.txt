@@ -13,17 +13,14 @@ add_custom_command(OUTPUT prelude.inc
   DEPENDS prelude.cl "${script}" "${PROJECT_SOURCE_DIR}/cmake/flatten.cmake" ${parts}
   VERBATIM)
 
-plainfault_program(plainfault_rewriter
+plainfault_part(opencl_c
   SOURCES accesses.cpp build_options.cpp builtins.cpp calls.cpp expressions.cpp fixed_places.cpp
-          frontend.cpp linkage.cpp lower.cpp main.cpp row_proof.cpp source.cpp writer.cpp
+          frontend.cpp linkage.cpp lower.cpp command.cpp row_proof.cpp source.cpp writer.cpp
           prelude.inc
   LIBRARIES plainfault_rewritten ClangLibraries::ClangLibraries fmt::fmt)
-target_include_directories(plainfault_rewriter PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
+target_include_directories(plainfault_opencl_c PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
 # The time goes inside Clang's library, and optimizing its headers would double the build's.
-target_compile_options(plainfault_rewriter PRIVATE -O0)
+target_compile_options(plainfault_opencl_c PRIVATE -O0)
 set_source_files_properties(frontend.cpp lower.cpp PROPERTIES
   COMPILE_OPTIONS -fno-rtti
   COMPILE_DEFINITIONS "PLAINFAULT_CLANG_HEADERS=\"${ClangLibraries_HEADERS}\"")
-plainfault_helper(plainfault_rewriter)
-set_target_properties(plainfault_rewriter PROPERTIES
-  OUTPUT_NAME plainfault-rewriter INSTALL_RPATH_USE_LINK_PATH ON)

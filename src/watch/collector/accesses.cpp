@@ -7,6 +7,7 @@
 #include "text/rows.hpp"
 #include "watch/collector/access_fault.hpp"
 #include "watch/collector/caller.hpp"
+#include "watch/collector/signature.hpp"
 
 namespace plainfault::watch {
 namespace {
@@ -20,7 +21,13 @@ constexpr std::size_t most_kept = 1000;
 
 void Accesses::take(const journal::Gap& gap) {
   if (gap.is_first != 0 && unchecked_ < built_) ++unchecked_;
-  if (gaps_.size() < most_kept) gaps_.emplace(gap.kernels, gap.reason);
+  if (gap.is_kernel == 0 || gap.kernels.empty()) {
+    if (gaps_.size() < most_kept) gaps_.emplace(gap.kernels, gap.reason);
+  } else if (kernels_by_reason_.size() < most_kept) {
+    auto& kernels = kernels_by_reason_[gap.reason];
+    if (kernels.size() < 10 * most_kept)
+      kernels.emplace(gap.kernels[0], Signature(gap.kernels[0]).name);
+  }
 }
 
 const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code& code,
@@ -29,7 +36,13 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
   const auto frame_of = [&](journal::StackId stack) {
     return frame_to_name(code, addresses.places(stack));
   };
-  RecordedFault fault = describe(access, frame_of(access.launched), frame_of(access.allocated));
+  std::optional<Frame> launched = frame_of(access.launched);
+  if (const bool is_cuda = access.element_size == 0; is_cuda && launched) {
+    const std::vector<Frame> frames = frames_of_launch(code, addresses.places(access.launched),
+                                                       Signature(access.kernel).name, false);
+    if (!frames.empty()) launched = frames[0];
+  }
+  RecordedFault fault = describe(access, launched, frame_of(access.allocated));
   if (suppressions_.covers(fault)) {
     if (suppressed_.size() < most_kept) suppressed_.insert(access.key());
     return nullptr;
@@ -56,6 +69,11 @@ const RecordedFault* Accesses::take(const journal::BadAccess& access, const Code
 
 Accesses::Gaps Accesses::gaps() const {
   Gaps all = gaps_;
+  for (const auto& [reason, kernels] : kernels_by_reason_) {
+    std::vector<std::string> names;
+    for (const auto& [symbol, name] : kernels) names.push_back(name);
+    all.emplace(std::move(names), reason);
+  }
   if (unread_ == 0) return all;
   std::string reason;
   format_to(
@@ -102,8 +120,9 @@ std::string Accesses::summary() const {
       text += "plainfault: " + record::gap_text({kernels, reason}) + '\n';
     return text;
   }
+  const char* noun = kernels_ == built_ ? "CUDA kernel" : "OpenCL programs and CUDA kernel";
   format_to(text, "plainfault: checked {} of {} for out-of-bounds accesses",
-            {built_ - unchecked_, count_text(built_, "OpenCL program")});
+            {built_ - unchecked_, count_text(built_, kernels_ == 0 ? "OpenCL program" : noun)});
   for (const auto& [kernels, reason] : gaps()) {
     text::start_line(text, "left out");
     text += record::gap_text({kernels, reason});

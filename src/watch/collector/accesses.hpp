@@ -15,7 +15,10 @@ class Accesses {
  public:
   explicit Accesses(const Suppressions& suppressions) : suppressions_(suppressions) {}
 
-  void take(const journal::ProgramBuilt&) { ++built_; }
+  void take(const journal::ProgramBuilt& built) {
+    ++built_;
+    kernels_ += built.is_kernel != 0 ? 1 : 0;
+  }
   void take(const journal::Gap& gap);
 
   /// Something that went unseen or unchecked, and that is about no one program.
@@ -48,9 +51,11 @@ class Accesses {
 
   const Suppressions& suppressions_;
   std::uint64_t built_ = 0;
+  std::uint64_t kernels_ = 0;  ///< Of those, the ones that are single kernels of CUDA.
   std::uint64_t unchecked_ = 0;
   std::uint64_t unread_ = 0;
   Gaps gaps_;
+  std::map<std::string, std::map<std::string, std::string>> kernels_by_reason_;  ///< And by symbol.
   std::vector<RecordedFault> faults_;
   /// Each rank's part of one of `faults_`, by that one's index and the rank.
   std::map<std::pair<std::size_t, std::size_t>, RecordedFault> parts_;

@@ -40,4 +40,23 @@ Caller caller_of(const Code& code, ListView<std::uint64_t> places) {
   return found;
 }
 
+std::vector<Frame> frames_of_launch(const Code& code, ListView<std::uint64_t> places,
+                                    std::string_view kernel, bool is_whole) {
+  const auto is_python = [&](std::uint64_t place) { return code.is_python(place); };
+  if (const std::size_t python = std::count_if(places.begin(), places.end(), is_python);
+      python != 0 && !is_whole)
+    places = {places.begin(), python};
+  std::vector<Frame> frames = code.frames(places);
+  frames.erase(std::remove_if(frames.begin(), frames.end(), is_wrapper), frames.end());
+  // nvcc gives the host a function of the kernel's own name, which only launches it.
+  const auto bare = [](std::string_view name) {
+    if (name.rfind("void ", 0) == 0) name.remove_prefix(5);
+    return name.substr(0, name.find_first_of("<("));
+  };
+  if (frames.size() > 1 && !frames[0].module.empty() && !bare(kernel).empty() &&
+      bare(frames[0].function) == bare(kernel))
+    frames.erase(frames.begin());
+  return frames;
+}
+
 }  // namespace plainfault::watch

@@ -25,4 +25,9 @@ struct Caller {
   return caller_of(code, places).frame();
 }
 
+/// The stack of a launch of `kernel`, with no wrappers. Unless `is_whole`, one in Python has no
+/// native frames, since reading the symbols of PyTorch's libraries takes a while.
+[[nodiscard]] std::vector<Frame> frames_of_launch(const Code& code, ListView<std::uint64_t> places,
+                                                  std::string_view kernel, bool is_whole);
+
 }  // namespace plainfault::watch

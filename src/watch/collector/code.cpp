@@ -37,7 +37,11 @@ Code::Role python_role(std::string_view function, std::string_view file) {
     return Code::Role::hidden;
   const bool is_library = contains(file, {"/site-packages/", "/dist-packages/", "/lib/python3",
                                           "/lib64/python3", "/torchinductor_", "<eval_with_key>"});
-  return is_library ? Code::Role::python_library : Code::Role::script;
+  // Inductor's launchers come from exec(), and its cache can be anywhere.
+  const std::string_view name = file.substr(file.rfind('/') + 1);
+  const bool is_generated = (file == "<string>" && function == "launcher") ||
+                            (name.size() == 55 && name[0] == 'c' && name.find('_') == name.npos);
+  return is_library || is_generated ? Code::Role::python_library : Code::Role::script;
 }
 
 /// The static runtime is linked into the program, and nvcc adds a stub to it for each kernel.
@@ -152,6 +156,11 @@ std::vector<Frame> Code::frames(ListView<std::uint64_t> places) const {
       if (!shown.empty() || !is_wrapper(frame)) shown.push_back(frame);
     }
   }
+  // A backward pass has a thread of its own, where the step of the pass says most.
+  const auto step = std::find_if(shown.begin(), shown.end(), [](const Frame& frame) {
+    return starts_with(frame.function, {"torch::autograd::generated::"});
+  });
+  if (step != shown.end()) shown.erase(shown.begin(), step);
   shown.insert(shown.begin(), python.begin(), python.end());
   return shown;
 }

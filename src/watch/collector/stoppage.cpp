@@ -70,7 +70,8 @@ class Describer {
     work.shared_bytes = event.shared_bytes;
     work.in_graph = event.in_graph != 0;
     work.replayed_from = frame_of(event.replayed);
-    work.stack = stack_of(event.stack, signature, with_whole_stack);
+    work.stack = frames_of_launch(witness_.code, witness_.addresses.places(event.stack),
+                                  signature.name, with_whole_stack);
     const bool is_typed = signature.types.size() == event.arguments.size();
     for (std::uint32_t index = 0; index < event.arguments.size(); ++index) {
       Argument argument;
@@ -82,29 +83,6 @@ class Describer {
   }
 
  private:
-  [[nodiscard]] std::vector<Frame> stack_of(journal::StackId stack, const Signature& kernel,
-                                            bool is_whole) const {
-    ListView<std::uint64_t> places = witness_.addresses.places(stack);
-    const auto is_python = [&](std::uint64_t place) { return witness_.code.is_python(place); };
-    // Reading the symbols of PyTorch's libraries takes a while.
-    if (const std::size_t python = std::count_if(places.begin(), places.end(), is_python);
-        python != 0 && !is_whole)
-      places = {places.begin(), python};
-    std::vector<Frame> frames = witness_.code.frames(places);
-    frames.erase(std::remove_if(frames.begin(), frames.end(), is_wrapper), frames.end());
-    // nvcc gives the host a function of the kernel's own name, which only launches it.
-    const auto is_stub = [&](const Frame& frame) {
-      const auto bare = [](std::string_view name) {
-        return name.substr(0, name.find_first_of("<("));
-      };
-      std::string_view name = frame.function;
-      if (name.rfind("void ", 0) == 0) name.remove_prefix(5);
-      return !frame.module.empty() && !bare(name).empty() && bare(name) == bare(kernel.name);
-    };
-    if (frames.size() > 1 && is_stub(frames[0])) frames.erase(frames.begin());
-    return frames;
-  }
-
   /// Gives false if the address is in nothing that is known.
   bool locate(Argument& argument, std::uint64_t address, const journal::Unfinished& event) {
     constexpr std::uint64_t lowest = 1 << 16;

@@ -214,7 +214,8 @@ struct WorkDone {
 
 /// The program has built a program of kernels. It counts as checked until a Gap says otherwise.
 struct ProgramBuilt {
-  PF_EVENT_FIELDS()
+  std::uint8_t is_kernel = 0;  ///< CUDA's are counted one by one.
+  PF_EVENT_FIELDS(is_kernel)
 };
 
 /// Why some or all of a program's kernels run unchecked. With no `is_first` and no kernels, it is
@@ -222,8 +223,9 @@ struct ProgramBuilt {
 struct Gap {
   std::vector<std::string> kernels;
   std::string reason;
-  std::uint8_t is_first = 0;  ///< Whether it is that program's first.
-  PF_EVENT_FIELDS(kernels, reason, is_first)
+  std::uint8_t is_first = 0;   ///< Whether it is that program's first.
+  std::uint8_t is_kernel = 0;  ///< If so, all that have one reason are one gap.
+  PF_EVENT_FIELDS(kernels, reason, is_first, is_kernel)
 };
 
 /// The accesses of one launch that were out of bounds, at one place in a kernel's source.
@@ -239,16 +241,18 @@ struct BadAccess {
   std::uint32_t line = 0;
   std::string source;  ///< The text of that line.
   std::uint8_t writes = 0;
+  std::uint8_t is_assert = 0;  ///< Then `buffer` is its message.
 
-  std::string buffer;  ///< Its name, or a description. Empty for a null pointer.
-  std::uint64_t element_size = 1;
-  std::uint64_t size = 0;   ///< Of the buffer, in bytes.
-  std::int64_t offset = 0;  ///< Of the access from the buffer's start,
-  std::uint64_t bytes = 0;  ///< and its own size.
+  std::string buffer;              ///< Its name, or a description. Empty for a null pointer.
+  std::uint64_t element_size = 1;  ///< 0 if only bytes are known.
+  std::uint64_t size = 0;          ///< Of the buffer, in bytes.
+  std::int64_t offset = 0;         ///< Of the access from the buffer's start,
+  std::uint64_t bytes = 0;         ///< and its own size.
 
   std::uint64_t count = 0;
   std::uint8_t count_is_exact = 1;
   std::array<std::uint64_t, 3> thread{};
+  std::uint8_t thread_is_known = 1;
   std::uint8_t thread_is_first = 1;
   std::uint32_t first_thread_index = 0;
   std::uint64_t launch = 0;
@@ -258,7 +262,8 @@ struct BadAccess {
   StackId allocated = 0;
   PF_EVENT_FIELDS(kernel, function, file, line, source, writes, buffer, element_size, size, offset,
                   bytes, count, count_is_exact, thread[0], thread[1], thread[2], thread_is_first,
-                  first_thread_index, launch, last_launch, launched, allocated)
+                  first_thread_index, launch, last_launch, launched, allocated, is_assert,
+                  thread_is_known)
 };
 
 /// As the process exits: events from one call and place that the program never released.

@@ -31,6 +31,7 @@ struct Checking {
   bool enabled = true;
   bool proofs = true;
   bool fast_math = true;
+  bool ptx = false;
   char helpers[PATH_MAX] = "";  ///< The folder of plainfault-rewriter and plainfault-trial.
   char cache[PATH_MAX] = "";    ///< The folder for rewritten programs. Empty if there is none.
 };

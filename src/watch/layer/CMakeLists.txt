@@ -4,9 +4,12 @@ add_library(plainfault_layer SHARED connection.cpp journal.cpp poller.cpp python
   memory/device.cpp stacks/loaded_code.cpp stacks/python_frames.cpp stacks/stack.cpp work/waits.cpp
   cuda/allocations.cpp cuda/devices.cpp cuda/driver.cpp cuda/graphs.cpp cuda/hooks.cpp
   cuda/launches.cpp cuda/mappings.cpp cuda/pytorch.cpp cuda/start.cpp cuda/stream.cpp
-  cuda/streams.cpp cuda/waits.cpp cuda/work.cpp "${PROJECT_SOURCE_DIR}/src/record/rebind.cpp")
+  cuda/streams.cpp cuda/waits.cpp cuda/work.cpp cuda/checked/fault_event.cpp cuda/checked/faults.cpp
+  cuda/checked/launch.cpp cuda/checked/ranges.cpp cuda/checked/sources.cpp
+  cuda/checked/tensor_maps.cpp cuda/checked/twins.cpp checks/coverage.cpp
+  "${PROJECT_SOURCE_DIR}/src/record/rebind.cpp")
 target_include_directories(plainfault_layer PRIVATE "${PROJECT_SOURCE_DIR}/src")
-target_link_libraries(plainfault_layer PRIVATE plainfault::plainfault ${CMAKE_DL_LIBS})
+target_link_libraries(plainfault_layer PRIVATE plainfault::plainfault plainfault_ptx ${CMAKE_DL_LIBS})
 plainfault_warnings(plainfault_layer)
 plainfault_helper(plainfault_layer)
 set_target_properties(plainfault_layer PROPERTIES
@@ -33,7 +36,7 @@ set_target_properties(plainfault_cuda_front PROPERTIES SKIP_BUILD_RPATH ON INSTA
 if(TARGET plainfault::opencl)
   find_package(OpenCL REQUIRED)
   target_sources(plainfault_layer PRIVATE
-    checks/cache.cpp checks/coverage.cpp checks/helper.cpp checks/rewriter.cpp
+    checks/cache.cpp checks/helper.cpp checks/rewriter.cpp
     opencl/events.cpp
     opencl/allocations.cpp opencl/devices.cpp opencl/entry.cpp opencl/kernels.cpp opencl/objects.cpp
     opencl/unfinished.cpp opencl/work.cpp opencl/checked/channel_memory.cpp
@@ -45,7 +48,7 @@ if(TARGET plainfault::opencl)
   target_link_libraries(plainfault_layer PRIVATE plainfault_rewritten)
   # Without Clang there is no rewriter, and each program is named as unchecked for that reason.
   target_compile_definitions(plainfault_layer PRIVATE CL_TARGET_OPENCL_VERSION=300
-    $<$<NOT:$<TARGET_EXISTS:plainfault_rewriter>>:PLAINFAULT_WITHOUT_CLANG>)
+    $<$<NOT:$<TARGET_EXISTS:plainfault_opencl_c>>:PLAINFAULT_WITHOUT_CLANG>)
 endif()
 
 if(TARGET plainfault::vulkan)

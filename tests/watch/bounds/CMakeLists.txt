@@ -1,4 +1,4 @@
-if(NOT TARGET plainfault_rewriter OR NOT TARGET plainfault_layer OR NOT TARGET plainfault::opencl)
+if(NOT TARGET plainfault_opencl_c OR NOT TARGET plainfault_layer OR NOT TARGET plainfault::opencl)
   message(STATUS "plainfault: leaving out the tests of bounds checks, which need Clang and OpenCL")
   return()
 endif()

@@ -46,7 +46,20 @@ SAME_PLACE(MemoryProperties, device, CUmemPoolProps, location.id);
 static_assert(MemoryProperties::managed == CU_MEM_ALLOCATION_TYPE_MANAGED &&
               MemoryProperties::on_device == CU_MEM_LOCATION_TYPE_DEVICE);
 
-static_assert(out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && not_ready == CUDA_ERROR_NOT_READY &&
+constexpr bool is(FunctionAttribute ours, CUfunction_attribute theirs) {
+  return static_cast<int>(ours) == theirs;
+}
+static_assert(is(FunctionAttribute::most_threads, CU_FUNC_ATTRIBUTE_MAX_THREADS_PER_BLOCK) &&
+              is(FunctionAttribute::first_settable,
+                 CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) &&
+              is(FunctionAttribute::last_settable,
+                 CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE));
+static_assert(device_processors == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT &&
+              device_major == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR &&
+              device_minor == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+
+static_assert(illegal_address == CUDA_ERROR_ILLEGAL_ADDRESS &&
+              out_of_memory == CUDA_ERROR_OUT_OF_MEMORY && not_ready == CUDA_ERROR_NOT_READY &&
               failed_assert == CUDA_ERROR_ASSERT && not_supported == CUDA_ERROR_NOT_SUPPORTED &&
               in_implicit_capture == CUDA_ERROR_STREAM_CAPTURE_IMPLICIT);
 
@@ -74,12 +87,10 @@ Result look_up(const Call&, const char*, void**, int, std::uint64_t, Word);
   static_assert(takes_words<least, most>(::name##suffix) && \
                 passes_on(::name##suffix, decltype (&handler)()));
 #define IN_REGISTERS(...) CHECK(0, 6, __VA_ARGS__)
-#define TEN(...) CHECK(10, 10, __VA_ARGS__)
-#define ELEVEN(...) CHECK(11, 11, __VA_ARGS__)
+#define EXACTLY(count, ...) CHECK(count, count, __VA_ARGS__)
 PF_HOOKS(IN_REGISTERS)
 PF_NEWER_HOOKS(IN_REGISTERS)
-PF_TEN_WORD_HOOKS(TEN)
-PF_ELEVEN_WORD_HOOKS(ELEVEN)
+PF_LONG_HOOKS(EXACTLY)
 
 template <class... Theirs, class... Ours>
 constexpr bool is_alike(CUresult (*)(Theirs...), Result (*)(Ours...)) {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "memory/saturate.hpp"
+#include "watch/layer/cuda/checked/ranges.hpp"
 #include "watch/layer/cuda/handlers.hpp"
 #include "watch/layer/cuda/pytorch.hpp"
 #include "watch/layer/cuda/streams.hpp"
@@ -65,6 +66,7 @@ Result take(const Call& call, Order order, const Address* address, Create create
   const Result result = create(order.bytes);
   if (result != success) return taking.failed(result);
   keep({taking.succeeded(order.bytes, *address), order.context});
+  add_range(taking.is_pool() ? Use::pool : Use::allocation, *address, order.bytes, taking.stack());
   return result;
 }
 
@@ -90,6 +92,8 @@ Result give_back(const Call& call, Address address, Release release) {
   auto node = all.live.extract(address);
   lock.unlock();
   const StackId stack = capture_stack();
+  // Queued work may use it until the driver has it back, and after that another thread may.
+  remove_range(Use::allocation, address, /*stays_mapped=*/true);
   const Result result = release(stack);
   if (node && result == success) Device::freed(node.mapped().allocation, stack);
   if (node && result != success) keep(node.mapped());
@@ -123,6 +127,7 @@ Result Taking::failed(Result result) noexcept {
 void note_uncounted(Address address, std::uint64_t bytes, const char* label) noexcept {
   std::size_t whole = bytes;
   if (bytes == 0 && driver().cuMemGetAddressRange_v2(&address, &whole, address) != success) return;
+  add_range(Use::other, address, whole, 0);
   if_heap_allows([&] {
     journal::Mapped event{{}, address, whole, 0, label, capture_stack()};
     Journal().write(event);
@@ -135,7 +140,10 @@ void allocations_ended(Handle context) noexcept {
   all.any_ended = true;
   if_heap_allows([&] {
     for (auto each = all.live.begin(); each != all.live.end();) {
-      if (each->second.context == context) all.ended.push_back(each->second.allocation);
+      if (each->second.context == context) {
+        all.ended.push_back(each->second.allocation);
+        remove_range(Use::allocation, each->first);
+      }
       each = each->second.context == context ? all.live.erase(each) : std::next(each);
     }
   });
@@ -197,7 +205,9 @@ Result allocate_from_pool(const Call& call, Address* address, std::size_t bytes,
 Result free_memory(const Call& call, Address address) {
   return give_back(call, address, [&](StackId stack) {
     const Waiting waiting(streams(), call.name, stack);
-    return call(address);
+    const Result result = call(address);
+    if (result == success) remove_range(Use::other, address);
+    return result;
   });
 }
 

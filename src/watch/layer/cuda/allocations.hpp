@@ -13,6 +13,7 @@ class Taking {
          bool may_be_pooled) noexcept;
 
   [[nodiscard]] bool is_refused() const { return admission_.refusal.has_value(); }
+  [[nodiscard]] StackId stack() const { return admission_.stack(); }
   [[nodiscard]] bool is_pool() const { return is_pool_; }
 
   [[nodiscard]] Allocation succeeded(std::uint64_t bytes, Address address) noexcept;

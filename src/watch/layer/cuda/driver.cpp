@@ -1,6 +1,7 @@
 #include "watch/layer/cuda/driver.hpp"
 
 #include <dlfcn.h>
+#include <sys/mman.h>
 
 #include "watch/journal/cuda_front.hpp"
 
@@ -45,6 +46,19 @@ Capture capture_of(Handle stream) noexcept {
   int status = 0;
   if (driver().cuStreamIsCapturing(stream, &status) != success) return Capture::unknown;
   return status == 0 ? Capture::none : Capture::active;
+}
+
+SharedMemory share_with_device(std::size_t bytes) noexcept {
+  constexpr unsigned for_device = 2;
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (memory == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
+  // Otherwise a fork could leave the device writing to the child's copy.
+  madvise(memory, bytes, MADV_DONTFORK);
+  SharedMemory shared{memory, 0};
+  const bool mapped =
+      driver().cuMemHostRegister_v2(memory, bytes, for_device) == success &&
+      driver().cuMemHostGetDevicePointer_v2(&shared.on_device, memory, 0) == success;
+  return mapped ? shared : SharedMemory();
 }
 
 OwnCalls::OwnCalls(Handle context) noexcept

@@ -17,12 +17,19 @@ using Handle = std::uintptr_t;
 inline constexpr Result success = 0;
 inline constexpr Result out_of_memory = 2;
 inline constexpr Result not_ready = 600;
+inline constexpr Result illegal_address = 700;
 inline constexpr Result failed_assert = 710;
 inline constexpr Result not_supported = 801;
 inline constexpr Result in_implicit_capture = 906;
 
 inline constexpr Handle legacy_stream = 1;
 inline constexpr Handle per_thread_stream = 2;
+
+inline constexpr int device_processors = 16;
+inline constexpr int device_major = 75;
+inline constexpr int device_minor = 76;
+
+enum class FunctionAttribute : int { most_threads, first_settable = 8, last_settable = 15 };
 
 struct LaunchSizes {
   unsigned grid[3];
@@ -101,6 +108,17 @@ struct MemoryProperties {
   each(cuKernelGetName, const char**, Handle)                                                      \
   each(cuFuncGetParamInfo, Handle, std::size_t, std::size_t*, std::size_t*)                        \
   each(cuKernelGetParamInfo, Handle, std::size_t, std::size_t*, std::size_t*)                      \
+  each(cuDriverGetVersion, int*)                                                                   \
+  each(cuDeviceGetAttribute, int*, int, int)                                                       \
+  each(cuModuleLoadData, Handle*, const void*)                                                     \
+  each(cuModuleUnload, Handle)                                                                     \
+  each(cuModuleGetFunction, Handle*, Handle, const char*)                                          \
+  each(cuFuncGetModule, Handle*, Handle)                                                           \
+  each(cuKernelGetLibrary, Handle*, Handle)                                                        \
+  each(cuKernelGetFunction, Handle*, Handle)                                                       \
+  each(cuFuncGetAttribute, int*, FunctionAttribute, Handle)                                        \
+  each(cuFuncSetAttribute, Handle, FunctionAttribute, int)                                         \
+  each(cuOccupancyMaxActiveBlocksPerMultiprocessor, int*, Handle, int, std::size_t)                \
   each(cuGraphGetNodes, Handle, Handle*, std::size_t*)                                             \
   each(cuGraphNodeGetType, Handle, NodeType*)                                                      \
   each(cuGraphKernelNodeGetParams_v2, Handle, KernelNode*)                                         \
@@ -146,6 +164,14 @@ struct Call {
 
 enum class Capture : std::uint8_t { none, active, unknown };
 [[nodiscard]] Capture capture_of(Handle stream) noexcept;
+
+/// Zeroed memory of the host's that the current context can use. It is never unmapped, so it can be
+/// read whatever becomes of the context.
+struct SharedMemory {
+  void* on_host = nullptr;  ///< Null if there is none to be had.
+  Address on_device = 0;
+};
+[[nodiscard]] SharedMemory share_with_device(std::size_t bytes) noexcept;
 
 /// While one lives, the front's own calls go to `context`, and spoil no thread's capture.
 class OwnCalls {

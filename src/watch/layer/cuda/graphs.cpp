@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "watch/layer/cuda/checked/twins.hpp"
 #include "watch/layer/cuda/handlers.hpp"
 #include "watch/layer/cuda/work.hpp"
 
@@ -26,7 +27,14 @@ void locked(Use use) {
 
 std::shared_ptr<const Work> work_of(const KernelNode& node, StackId stack) {
   auto work = std::make_shared<Work>();
-  work->kernel = &kernel_of(node.function != 0 ? node.function : node.kernel);
+  const Handle in_node = node.function != 0 ? node.function : node.kernel;
+  const Handle function = TwinKernel::original_of(in_node);
+  work->kernel = &kernel_of(function);
+  if (const auto twin = checks_ptx() && function == in_node
+                            ? TwinKernel::of(function, current_context())
+                            : nullptr)
+    twin->note_gap(
+        "partly checked: it is in a graph whose node was added or set, and not captured");
   work->sizes = node.sizes;
   work->set_arguments(node.arguments, node.extra);
   work->stack = stack;
@@ -142,6 +150,13 @@ void note_captured(Handle stream, StackId stack) {
           success &&
       count == 1)
     locked([&](Graphs& all) { all.captured[graph][*last] = stack; });
+}
+
+/// The program must not find a twin, or it would launch that without its bounds.
+Result get_kernel_node(const Call& call, Handle node, KernelNode* parameters) {
+  const Result result = checked(call, call(node, parameters));
+  if (result == success) parameters->function = TwinKernel::original_of(parameters->function);
+  return result;
 }
 
 Result instantiate(const Call& call, Handle* made, Handle graph, Word c, Word d, Word e) {

@@ -68,6 +68,7 @@ template <int Stream>
 Result queue_copy(const Call& call, PF_WORDS);
 /// What holds up the stream that is its first argument, and cannot fault.
 Result queue_wait(const Call& call, PF_WORDS);
+Result set_attribute(const Call& call, PF_WORDS);
 Result unload(const Call& call, Handle module);
 Result destroy_stream(const Call& call, Handle stream);
 
@@ -80,7 +81,20 @@ Result wait_for_context(const Call& call, Handle context);
 Result ask_stream(const Call& call, Handle stream);
 Result ask_event(const Call& call, Handle event);
 
+// checked/sources.cpp
+Result load_module(const Call& call, Handle* made, const void* image, Word c, Word d, Word e);
+Result load_module_file(const Call& call, Handle* made, const char* path);
+Result load_library(const Call& call, Handle* made, const void* image, PF_WORDS);
+Result load_library_file(const Call& call, Handle* made, const char* path, PF_WORDS);
+/// For a call that gives one handle from another of the same module.
+Result find_in_module(const Call& call, Handle* found, Handle owner, Word name);
+
+// checked/tensor_maps.cpp
+Result encode_tensor_map(const Call& call, Word map, int type, unsigned rank, Address address,
+                         const std::uint64_t* sizes, const std::uint64_t* strides, PF_WORDS);
+
 // graphs.cpp
+Result get_kernel_node(const Call& call, Handle node, KernelNode* parameters);
 Result instantiate(const Call& call, Handle* made, Handle graph, Word c, Word d, Word e);
 Result update_graph(const Call& call, Handle made, Handle graph, Word c, Word d);
 Result set_kernel_node(const Call& call, Handle made, Handle node, const KernelNode* parameters);

@@ -90,13 +90,19 @@
   PF_BOTH(each, cuMemsetD8, _v2, _ptds, may_wait)                       \
   PF_BOTH(each, cuMemsetD16, _v2, _ptds, may_wait)                      \
   PF_BOTH(each, cuMemsetD32, _v2, _ptds, may_wait)                      \
-  each(cuModuleLoad, , may_wait)                                        \
-  each(cuModuleLoadData, , may_wait)                                    \
-  each(cuModuleLoadDataEx, , may_wait)                                  \
-  each(cuModuleGetFunction, , only_check)                               \
-  each(cuKernelGetFunction, , only_check)                               \
+  each(cuModuleLoad, , load_module_file)                                \
+  each(cuModuleLoadData, , load_module)                                 \
+  each(cuModuleLoadDataEx, , load_module)                               \
+  each(cuModuleLoadFatBinary, , load_module)                            \
+  each(cuModuleGetFunction, , find_in_module)                           \
+  each(cuKernelGetFunction, , find_in_module)                           \
+  each(cuLibraryGetKernel, , find_in_module)                            \
+  each(cuLibraryGetModule, , find_in_module)                            \
+  each(cuFuncSetAttribute, , set_attribute)                             \
+  each(cuKernelSetAttribute, , set_attribute)                           \
+  each(cuGraphKernelNodeGetParams, , get_kernel_node)                   \
+  each(cuGraphKernelNodeGetParams, _v2, get_kernel_node)                \
   each(cuFuncGetAttribute, , only_check)                                \
-  each(cuFuncSetAttribute, , only_check)                                \
   each(cuPointerGetAttribute, , only_check)                             \
   each(cuPointerGetAttributes, , only_check)                            \
   each(cuStreamCreate, , only_check)                                    \
@@ -122,9 +128,15 @@
   each(cuGraphExecDestroy, , destroy_instance)
 
 // These have arguments on the stack. A function may overwrite its own there, so each must be declared
-// with exactly as many as its caller gives.
-#define PF_TEN_WORD_HOOKS(each) PF_BOTH(each, cuLaunchCooperativeKernel, , _ptsz, launch_cooperative)
-#define PF_ELEVEN_WORD_HOOKS(each) PF_BOTH(each, cuLaunchKernel, , _ptsz, launch)
+// with exactly as many as its caller gives, which is the first column.
+#define PF_LONG_HOOKS(each)                                                   \
+  each(8, cuLibraryLoadData, , load_library)                                  \
+  each(8, cuLibraryLoadFromFile, , load_library_file)                         \
+  each(10, cuLaunchCooperativeKernel, , launch_cooperative)                   \
+  each(10, cuLaunchCooperativeKernel, _ptsz, launch_cooperative)              \
+  each(11, cuLaunchKernel, , launch)                                          \
+  each(11, cuLaunchKernel, _ptsz, launch)                                     \
+  each(12, cuTensorMapEncodeTiled, , encode_tensor_map)
 
 // These are not exported, or a program that asks an older driver for one would be given it.
 #define PF_NEWER_HOOKS(each)                    \

@@ -72,16 +72,16 @@ Result open_ipc(const Call& call, Address* address, IpcHandle handle, unsigned f
   Result name##suffix(PF_WORDS) PF_BODY(name, suffix, handler, a, b, c, d, e, f)
 #define PF_EXPORT(...) extern "C" PF_DEFINE(__VA_ARGS__)
 #define PF_KEEP(...) static PF_DEFINE(__VA_ARGS__)
-#define PF_EXPORT_TEN(name, suffix, handler)                               \
-  extern "C" Result name##suffix(PF_WORDS, Word g, Word h, Word i, Word j) \
-      PF_BODY(name, suffix, handler, a, b, c, d, e, f, g, h, i, j)
-#define PF_EXPORT_ELEVEN(name, suffix, handler)                                    \
-  extern "C" Result name##suffix(PF_WORDS, Word g, Word h, Word i, Word j, Word k) \
-      PF_BODY(name, suffix, handler, a, b, c, d, e, f, g, h, i, j, k)
+#define PF_WORDS_8(T) T a, T b, T c, T d, T e, T f, T g, T h
+#define PF_WORDS_10(T) PF_WORDS_8(T), T i, T j
+#define PF_WORDS_11(T) PF_WORDS_10(T), T k
+#define PF_WORDS_12(T) PF_WORDS_11(T), T l
+#define PF_EXPORT_LONG(count, name, suffix, handler)     \
+  extern "C" Result name##suffix(PF_WORDS_##count(Word)) \
+      PF_BODY(name, suffix, handler, PF_WORDS_##count())
 
 PF_HOOKS(PF_EXPORT)
-PF_TEN_WORD_HOOKS(PF_EXPORT_TEN)
-PF_ELEVEN_WORD_HOOKS(PF_EXPORT_ELEVEN)
+PF_LONG_HOOKS(PF_EXPORT_LONG)
 PF_NEWER_HOOKS(PF_KEEP)
 
 extern "C" Result cuIpcOpenMemHandle_v2(Address* address, IpcHandle handle, unsigned flags) {
@@ -96,8 +96,9 @@ namespace {
 ListView<Hook> hooks() {
 #define PF_HOOK(name, suffix, ...) \
   {#name #suffix, find_in_driver(#name #suffix), reinterpret_cast<void*>(name##suffix)},
-  static const Hook all[] = {PF_HOOKS(PF_HOOK) PF_TEN_WORD_HOOKS(PF_HOOK) PF_ELEVEN_WORD_HOOKS(
-      PF_HOOK) PF_NEWER_HOOKS(PF_HOOK) PF_HOOK(cuIpcOpenMemHandle, _v2, )};
+#define PF_LONG_HOOK(count, ...) PF_HOOK(__VA_ARGS__)
+  static const Hook all[] = {PF_HOOKS(PF_HOOK) PF_LONG_HOOKS(PF_LONG_HOOK) PF_NEWER_HOOKS(PF_HOOK)
+                                 PF_HOOK(cuIpcOpenMemHandle, _v2, )};
   if (static std::atomic<bool> is_ready{false}; !is_ready.exchange(true) && is_active()) {
     static_cast<void>(driver());
     static_cast<void>(capture_stack());

@@ -4,6 +4,7 @@
 #include <memory>
 
 #include "watch/layer/cuda/allocations.hpp"
+#include "watch/layer/cuda/checked/ranges.hpp"
 #include "watch/layer/cuda/handlers.hpp"
 
 namespace plainfault::layers::cuda {
@@ -90,6 +91,7 @@ Result map(const Call& call, Address address, std::size_t bytes, std::size_t off
       mapping.event.label.clear();
     }
     Journal().write(mapping.event);
+    add_range(mapping.event.is_pool != 0 ? Use::pool : Use::mapping, address, bytes, stack);
     all.mappings.insert_or_assign(address, std::move(mapping));
   });
   return result;
@@ -103,6 +105,7 @@ Result unmap(const Call& call, Address address, std::size_t bytes) {
     auto each = all.mappings.lower_bound(address);
     for (; each != all.mappings.end() && each->first - address < bytes;
          each = all.mappings.erase(each)) {
+      remove_range(Use::mapping, each->first);
       each->second.event.stack = stack;
       Journal().write(journal::Unmapped{std::move(each->second.event)});
     }

@@ -1,11 +1,13 @@
 #include "watch/layer/cuda/pytorch.hpp"
 
+#include <dlfcn.h>
 #include <link.h>
 
 #include <algorithm>
 #include <cstring>
 
 #include "record/torch_reports.hpp"
+#include "watch/layer/cuda/checked/ranges.hpp"
 #include "watch/layer/cuda/devices.hpp"
 #include "watch/layer/cuda/streams.hpp"
 #include "watch/layer/python.hpp"
@@ -26,6 +28,31 @@ struct Answer {
 };
 thread_local Answer last_answer;
 
+/// What this thread has asked the allocator for, before that rounds it up. 0 if it is not known.
+thread_local std::size_t requested = 0;
+
+/// c10::Allocator::allocate, with the place of its result, as x86-64 passes that.
+void* (*allocate_beneath)(void* result, void* self, std::size_t bytes) = nullptr;
+
+void* allocate_exactly(void* result, void* self, std::size_t bytes) {
+  requested = bytes;
+  return allocate_beneath(result, self, bytes);
+}
+
+/// It is the first virtual function after the destructor, in each version that reports its blocks.
+void learn_exact_sizes([[maybe_unused]] std::uint64_t start, [[maybe_unused]] std::uint64_t bytes) {
+#ifdef __x86_64__
+  void* handle = dlopen(library, RTLD_LAZY | RTLD_NOLOAD);
+  void* symbol =
+      handle != nullptr ? dlsym(handle, "_ZN3c104cuda20CUDACachingAllocator9allocatorE") : nullptr;
+  if (symbol == nullptr) dlerror();
+  void*** object = symbol != nullptr ? *static_cast<void****>(symbol) : nullptr;
+  if (object == nullptr || reinterpret_cast<std::uintptr_t>((*object)[2]) - start >= bytes) return;
+  allocate_beneath = reinterpret_cast<decltype(allocate_beneath)>((*object)[2]);
+  record::replace_pointer(*object + 2, reinterpret_cast<void*>(allocate_exactly));
+#endif
+}
+
 void report_use(void* block, std::int64_t change, std::size_t allocated, std::size_t reserved,
                 TorchDevice where) {
   static std::atomic<std::uint64_t> rounds_seen{0};
@@ -33,14 +60,17 @@ void report_use(void* block, std::int64_t change, std::size_t allocated, std::si
     const auto address = reinterpret_cast<std::uintptr_t>(block);
     const StackId stack = capture_stack(UnderPython::nothing);
     if (change < 0) {
+      remove_range(Use::block, address);
       device->write(journal::BlockFreed{0, address, stack});
     } else {
       // Every layer of a model launches kernels, so here a step must have waited for them too.
       const std::uint64_t rounds = streams().rounds();
       const bool new_step = rounds_seen != rounds && rounds_seen.exchange(rounds) != rounds;
       last_answer = {};
-      device->write(
-          journal::BlockAllocated{0, address, static_cast<std::uint64_t>(change), stack, new_step});
+      const auto bytes = static_cast<std::uint64_t>(change);
+      const std::uint64_t exact = std::exchange(requested, 0);
+      add_range(Use::block, address, exact != 0 && exact <= bytes ? exact : bytes, stack);
+      device->write(journal::BlockAllocated{0, address, bytes, stack, new_step});
     }
   }
   note_pytorch();
@@ -50,6 +80,7 @@ void report_use(void* block, std::int64_t change, std::size_t allocated, std::si
 void report_failure(std::int64_t bytes, std::size_t allocated, std::size_t reserved,
                     TorchDevice where) {
   const Answer answer = std::exchange(last_answer, {});
+  requested = 0;
   if (Device* device = device_at(where.index)) {
     journal::Wanted wanted;
     // A small block needs a whole segment.
@@ -75,6 +106,7 @@ struct Allocator {
 Allocator allocator;
 
 void find_code() {
+  const BetweenForks held;
   dl_iterate_phdr(
       [](dl_phdr_info* file, std::size_t, void*) {
         const char* name = std::strrchr(file->dlpi_name, '/');
@@ -101,6 +133,7 @@ void hook() {
         allocator.is_hooked = record::rebind(library, {report_use, report_failure}, beneath);
       });
     }
+    if (allocator.is_hooked && checks_ptx()) learn_exact_sizes(allocator.start, allocator.bytes);
     allocator.is_settled = true;
   }
   allocator.looked_at = libraries;
@@ -108,8 +141,12 @@ void hook() {
 
 }  // namespace
 
-bool is_for_pytorch() noexcept {
+void look_for_pytorch() noexcept {
   if (!allocator.is_settled) hook();
+}
+
+bool is_for_pytorch() noexcept {
+  look_for_pytorch();
   if (!allocator.is_hooked) return false;
   std::uint64_t addresses[24];
   std::uint64_t* end = addresses + return_addresses(addresses, std::size(addresses));

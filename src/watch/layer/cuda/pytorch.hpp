@@ -5,7 +5,10 @@
 
 namespace plainfault::layers::cuda {
 
-/// Whether that allocator made the call in progress. If so, its blocks are followed from now on.
+/// If it is loaded, its blocks are followed from now on.
+void look_for_pytorch() noexcept;
+
+/// Whether that allocator made the call in progress.
 [[nodiscard]] bool is_for_pytorch() noexcept;
 
 /// The driver's answer to this thread's request for a segment, which is empty unless it failed.

@@ -4,7 +4,9 @@
 #include <cerrno>
 
 #include "watch/layer/cuda/allocations.hpp"
+#include "watch/layer/cuda/checked/twins.hpp"
 #include "watch/layer/cuda/handlers.hpp"
+#include "watch/layer/cuda/pytorch.hpp"
 #include "watch/layer/cuda/streams.hpp"
 
 namespace plainfault::layers::cuda {
@@ -43,6 +45,8 @@ Result end_context(const Call& call, Handle context, End end, IsGone is_gone) {
     result = checked(call, end());
   }
   if (context != 0 && is_gone(result)) {
+    collect_faults(true);
+    TwinKernel::context_ended(context);
     streams().context_ended(context);
     forget_kernels();
     allocations_ended(context);
@@ -68,14 +72,15 @@ void note_use() noexcept {
   if_heap_allows([] {
     Journal journal;
     journal.write(journal::CudaReached{Stage::used, {}});
-    if (checking().enabled)
-      journal.write(journal::Gap{{}, "CUDA kernels are not checked for out-of-bounds accesses"});
+    if (checking().enabled && !checks_ptx())
+      journal.write(journal::Gap{
+          {}, "CUDA kernels are checked for out-of-bounds accesses only with --check-ptx"});
   });
 }
 
 Result init(const Call& call, unsigned flags) {
   const Result result = call(flags);
-  if (result == success) return result;
+  if (result == success) return look_for_pytorch(), result;
   if_heap_allows([&] {
     journal::CudaReached event{Stage::failed_to_start, owned(call.code(result))};
     Journal().write(event);

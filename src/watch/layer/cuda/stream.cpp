@@ -78,6 +78,21 @@ bool Stream::is_idle() noexcept {
   return finished_ == end_;
 }
 
+bool Stream::has_finished(std::uint64_t count) noexcept {
+  const std::lock_guard lock(mutex_);
+  catch_up();
+  return finished_ >= count;
+}
+
+bool Stream::has_unfinished_graph() noexcept {
+  const std::lock_guard lock(mutex_);
+  catch_up();
+  for (std::uint64_t index = kept_from_; index != end_; ++index) {
+    if (slot(index).kind == Work::Kind::graph) return true;
+  }
+  return false;
+}
+
 void Stream::rename(std::string name) {
   const std::lock_guard lock(mutex_);
   name_ = std::move(name);

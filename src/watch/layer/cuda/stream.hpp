@@ -48,6 +48,8 @@ class Stream {
   void finished(std::uint64_t count) noexcept;
 
   [[nodiscard]] bool is_idle() noexcept;
+  [[nodiscard]] bool has_finished(std::uint64_t count) noexcept;
+  [[nodiscard]] bool has_unfinished_graph() noexcept;
   void rename(std::string name);
 
   /// The first unfinished work, and all that no marker sets apart from it.

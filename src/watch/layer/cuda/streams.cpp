@@ -1,9 +1,8 @@
 #include "watch/layer/cuda/streams.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
+#include "watch/layer/cuda/checked/faults.hpp"
 #include "watch/layer/cuda/devices.hpp"
 #include "watch/layer/thread_end.hpp"
 
@@ -13,7 +12,7 @@ namespace {
 constexpr std::size_t markers_per_context = 4096;
 
 constexpr Loss losses[] = {
-    {700, "an illegal address", true},
+    {illegal_address, "an illegal address", true},
     {702, "a timeout", true},
     {failed_assert, "a failed assert", true},
     {714, "a stack error", true},
@@ -28,19 +27,9 @@ constexpr Loss losses[] = {
     {226, "a contained error lost the CUDA context", false},
 };
 
-/// The memory is the front's own and is never unmapped, so it can be read whatever becomes of the
-/// context.
 Marker make_markers() {
-  constexpr std::size_t bytes = markers_per_context * sizeof(std::uint32_t);
-  constexpr unsigned for_device = 2;
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED) return {};  // NOLINT(performance-no-int-to-ptr)
-  // Otherwise a fork could leave the device writing to the child's copy.
-  madvise(memory, bytes, MADV_DONTFORK);
-  Marker first{static_cast<std::uint32_t*>(memory), 0};
-  const bool mapped = driver().cuMemHostRegister_v2(memory, bytes, for_device) == success &&
-                      driver().cuMemHostGetDevicePointer_v2(&first.on_device, memory, 0) == success;
-  return mapped ? first : Marker();
+  const SharedMemory memory = share_with_device(markers_per_context * sizeof(std::uint32_t));
+  return {static_cast<std::uint32_t*>(memory.on_host), memory.on_device};
 }
 
 void end_own_streams() { streams().thread_ended(); }
@@ -79,7 +68,10 @@ std::shared_ptr<Stream> Streams::add(const Key& key) {
   const Handle owner = context_of(handle);
   if (owner == 0) return nullptr;
   // The driver's own handler was registered before this one, and so runs after it.
-  [[maybe_unused]] static const int once = std::atexit([] { streams().look_for_any_loss(); });
+  [[maybe_unused]] static const int once = std::atexit([] {
+    streams().look_for_any_loss();
+    collect_faults(true);
+  });
   if (handle == per_thread_stream) at_thread_end<end_own_streams>();
 
   std::unique_lock lock(mutex_);
@@ -163,6 +155,25 @@ Streams::Busy Streams::busy_in(Handle context) {
   return busy;
 }
 
+bool Streams::is_idle() noexcept {
+  return !any_stream([](Stream& stream) { return !stream.is_idle(); });
+}
+
+bool Streams::has_unfinished_graph() noexcept {
+  return any_stream([](Stream& stream) { return stream.has_unfinished_graph(); });
+}
+
+template <class Is>
+bool Streams::any_stream(Is is) noexcept {
+  const std::lock_guard lock(mutex_);
+  for (const auto& [handle, context] : contexts_) {
+    for (const auto& stream : context.streams) {
+      if (is(*stream)) return true;
+    }
+  }
+  return false;
+}
+
 /// A fault on one device can come back from a call on another, so all are listed.
 void Streams::list(Listing& listing, const journal::Stopped& why) {
   {
@@ -180,6 +191,7 @@ void Streams::lost(const DriverCode& code, const Loss& loss) noexcept {
   const std::lock_guard lock(reporting_);
   if (is_lost_.exchange(true)) return;
   lost_context_ = current_context();
+  collect_faults(true);
   if_heap_allows([&] {
     using Cause = journal::Stopped::Cause;
     report({loss.is_by_kernel ? Cause::kernel : Cause::device,

@@ -37,6 +37,10 @@ class Streams final : public Queues {
   using Busy = std::vector<std::pair<std::shared_ptr<Stream>, std::uint64_t>>;
   [[nodiscard]] Busy busy_in(Handle context);
 
+  [[nodiscard]] bool is_idle() noexcept;
+  [[nodiscard]] bool has_unfinished_graph() noexcept;
+  [[nodiscard]] bool is_lost() const { return is_lost_; }
+
   /// Tells the user which work lost the context, unless that has been done.
   void lost(const DriverCode& code, const Loss& loss) noexcept;
 
@@ -75,6 +79,8 @@ class Streams final : public Queues {
   static Key key_of(Handle handle) noexcept;
   std::shared_ptr<Stream> add(const Key& key);
   static std::shared_ptr<Stream> stream_for(Context& context);
+  template <class Is>
+  bool any_stream(Is is) noexcept;
   template <class Gone>
   void forget(Gone gone) noexcept;
 

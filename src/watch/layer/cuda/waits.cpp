@@ -1,4 +1,5 @@
 // The calls that wait for work, or that can find out that it has failed.
+#include "watch/layer/cuda/checked/faults.hpp"
 #include "watch/layer/cuda/handlers.hpp"
 #include "watch/layer/cuda/streams.hpp"
 
@@ -16,13 +17,17 @@ Result waiting_in(const Call& call, Wait wait) {
   return checked(call, result);
 }
 
+/// For a call that has waited, or found that it need not. The error that this may give is not
+/// sticky.
+Result with_faults(Result result) { return result == success ? after_wait() : result; }
+
 Result after_asking(const Call& call, Result result) {
   if (result == not_ready) {
     streams().still_waiting(call.name, streams().queued());
   } else {
     Queues::done_waiting();
   }
-  return checked(call, result);
+  return with_faults(checked(call, result));
 }
 
 /// If `ask()` succeeds, the stream has finished all that it had before.
@@ -46,12 +51,12 @@ Result checked(const Call& call, Result result) noexcept {
 Result only_check(const Call& call, PF_WORDS) { return checked(call, call(a, b, c, d, e, f)); }
 
 Result may_wait(const Call& call, PF_WORDS) {
-  return waiting_in(call, [&] { return call(a, b, c, d, e, f); });
+  return with_faults(waiting_in(call, [&] { return call(a, b, c, d, e, f); }));
 }
 
 Result wait_for_stream(const Call& call, Handle stream) {
-  return finishing(call.explicit_stream(stream),
-                   [&] { return waiting_in(call, [&] { return call(stream); }); });
+  const auto wait = [&] { return waiting_in(call, [&] { return call(stream); }); };
+  return with_faults(finishing(call.explicit_stream(stream), wait));
 }
 
 Result wait_for_current_context(const Call& call) { return wait_for_context(call, 0); }
@@ -63,7 +68,7 @@ Result wait_for_context(const Call& call, Handle context) {
   const Result result = waiting_in(call, [&] { return call(context); });
   if (result != success) return result;
   for (const auto& [stream, before] : busy) stream->finished(before);
-  return result;
+  return after_wait();
 }
 
 Result ask_stream(const Call& call, Handle stream) {

@@ -89,14 +89,16 @@ void forget_kernels() noexcept {
   kernels.by_handle.clear();
 }
 
+GivenArguments::GivenArguments(const Kernel& kernel, void** each, void** extra)
+    : kernel_(kernel), each_(each), buffer_(each == nullptr ? buffer_in(extra) : "") {}
+
 void Work::set_arguments(void** each, void** extra) {
-  const std::string_view buffer = each == nullptr ? buffer_in(extra) : "";
+  const GivenArguments given(*kernel, each, extra);
   arguments.resize(std::accumulate(kernel->sizes.begin(), kernel->sizes.end(), std::size_t{0}));
   char* to = arguments.data();
   for (std::size_t index = 0; index < kernel->sizes.size(); ++index) {
     const std::size_t size = kernel->sizes[index];
-    const void* from = each != nullptr ? each[index] : nullptr;
-    if (kernel->offsets[index] + size <= buffer.size()) from = &buffer[kernel->offsets[index]];
+    const void* from = given[index];
     if (from == nullptr) return arguments.clear();
     std::memcpy(to, from, size);
     to += size;

@@ -25,13 +25,30 @@ struct Kernel {
 /// Call this when handles may be given to other kernels.
 void forget_kernels() noexcept;
 
+/// A launch's arguments, in either of the forms that it can give them.
+class GivenArguments {
+ public:
+  GivenArguments(const Kernel& kernel, void** each, void** extra);
+
+  /// Null if it is missing.
+  const void* operator[](std::size_t index) const {
+    if (each_ != nullptr) return each_[index];
+    const std::size_t offset = kernel_.offsets[index];
+    return offset + kernel_.sizes[index] <= buffer_.size() ? buffer_.data() + offset : nullptr;
+  }
+
+ private:
+  const Kernel& kernel_;
+  void** each_;
+  std::string_view buffer_;
+};
+
 struct Graph;
 
 /// What was put in a stream, or is in a graph.
 struct Work {
   enum class Kind : std::uint8_t { launch, graph, copy, wait };
 
-  /// Copies them from either of the forms that a launch can give.
   void set_arguments(void** each, void** extra);
 
   /// Adds it to `listing`, or its graph's work, unless that cannot be why work has stopped.

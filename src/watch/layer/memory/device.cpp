@@ -17,6 +17,10 @@ std::uint64_t attempts = 0;
 std::uint32_t attempts_generation = 0;
 std::uint64_t allocations = 0;
 
+/// A pool would hide a chosen failure by trying again. So its thread's tries fail until it gives
+/// up.
+thread_local std::uint64_t injected_into_pool = 0;
+
 bool pretending() {
   const MemoryLimits none;
   return pretence().fail_allocation != 0 ||
@@ -111,6 +115,7 @@ void Device::write_failure(Journal& journal, journal::Failed& failure, const Dri
 void Device::failed(journal::Wanted wanted, const DriverCode& driver,
                     std::optional<std::uint64_t> device_free, Sequel sequel) noexcept {
   journal::Failed failure{0, std::move(wanted), {}, 0, device_free, sequel};
+  if (sequel != Sequel::pool_decides) failure.injected = std::exchange(injected_into_pool, 0);
   if (failure.wanted.stack == 0) failure.wanted.stack = capture_stack();
   {
     Journal journal;
@@ -175,7 +180,10 @@ Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
     if (std::exchange(attempts_generation, generation()) != generation()) {
       attempts = 0;
     }
-    const bool injected = ++attempts == pretence().fail_allocation;
+    const bool is_pool = sequel == Sequel::pool_decides;
+    const bool injected =
+        ++attempts == pretence().fail_allocation || (is_pool && injected_into_pool != 0);
+    if (injected && is_pool) injected_into_pool = pretence().fail_allocation;
     std::optional<Obstacle> reason;
     if (device.found_.capped != 0)
       reason = refusal_of(event_.wanted, device.held_, device.real_limits());
@@ -185,7 +193,8 @@ Admission::Admission(Device& device, journal::Wanted wanted, const char* call,
     refusal->call = call;
     // The next turn of a loop would look like a second try, and hide what the user asked to see.
     if (injected && sequel == Sequel::perhaps_retried) sequel = Sequel::none;
-    journal::Failed failure{0, std::move(event_.wanted), {}, injected ? attempts : 0, {}, sequel};
+    journal::Failed failure{
+        0, std::move(event_.wanted), {}, injected ? pretence().fail_allocation : 0, {}, sequel};
     device.write_failure(journal, failure, *refusal);
   }
   turn_.unlock();

@@ -1,5 +1,7 @@
 // plainfault-rewriter: reads a RewriteRequest on stdin, and writes a Rewritten on stdout. It is a
 // program of its own since a driver loads its own LLVM, and since Clang may crash.
+#include "instrument/opencl_c/command.hpp"
+
 #include <fmt/format.h>
 #include <unistd.h>
 
@@ -109,10 +111,8 @@ Rewritten answer(const RewriteRequest& request) {
 }
 
 }  // namespace
-}  // namespace plainfault::rewriter
 
-int main(int argc, char** argv) {
-  using namespace plainfault::rewriter;
+std::optional<int> run_on_opencl_c(int argc, char** argv) {
   if (argc == 1 && isatty(STDIN_FILENO) == 0) {
     // The user's program is waiting. Ended by the signal, this leaves it unchecked.
     alarm(60);
@@ -131,8 +131,7 @@ int main(int argc, char** argv) {
     std::cout << result.source;
     return result.refusal.empty() ? 0 : 1;
   }
-  std::cerr
-      << "usage: plainfault-rewriter FILE.cl [\"BUILD OPTIONS\"]\n"
-         "Prints the checked copy of an OpenCL C program, as `plainfault run` would build it.\n";
-  return 2;
+  return std::nullopt;
 }
+
+}  // namespace plainfault::rewriter

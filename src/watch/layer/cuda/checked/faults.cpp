@@ -1,0 +1,238 @@
+#include "watch/layer/cuda/checked/faults.hpp"
+
+#include <list>
+
+#include "instrument/ptx/refusal.hpp"
+#include "watch/layer/cuda/checked/fault_event.hpp"
+#include "watch/layer/cuda/streams.hpp"
+
+namespace plainfault::layers::cuda {
+namespace {
+
+using ptx::Tally;
+
+template <class Value>
+Value read_now(const Value& shared) {
+  std::atomic_thread_fence(std::memory_order_acquire);
+  return shared;
+}
+
+std::uint32_t take(std::uint32_t& word) {
+  return __atomic_load_n(&word, __ATOMIC_RELAXED) != 0
+             ? __atomic_exchange_n(&word, 0, __ATOMIC_ACQ_REL)
+             : 0;
+}
+
+struct Enrolled {
+  std::string kernel;
+  std::vector<ptx::Twin::Site> sites;
+  const Tally* tallies;
+  std::map<std::size_t, std::pair<journal::BadAccess, std::uint32_t>>
+      sent;  ///< With its count so far.
+};
+
+class Findings {
+ public:
+  explicit Findings(SharedMemory memory)
+      : board_(*static_cast<ptx::Board*>(memory.on_host)), board_address_(memory.on_device) {
+    add_board(board_);
+  }
+  Findings(const Findings&) = delete;
+  Findings& operator=(const Findings&) = delete;
+  ~Findings() { drop_board(board_); }
+
+  /// Nothing if it needs more memory first.
+  std::optional<ptx::Ticket> enrol(const ptx::Twin& twin) {
+    const std::size_t bytes = twin.sites.size() * sizeof(Tally);
+    if (bytes > spare_bytes_) return std::nullopt;
+    auto* tallies = static_cast<Tally*>(spare_.on_host);
+    for (std::size_t site = 0; site < twin.sites.size(); ++site)
+      tallies[site].board = board_address_;
+    twins_.push_back({twin.name, twin.sites, tallies, {}});
+    const ptx::Ticket ticket = {spare_.on_device, 0, 0};
+    add_memory({static_cast<char*>(spare_.on_host) + bytes, spare_.on_device + bytes},
+               spare_bytes_ - bytes);
+    return ticket;
+  }
+
+  void add_memory(SharedMemory memory, std::size_t bytes) {
+    spare_ = memory;
+    spare_bytes_ = bytes;
+  }
+
+  std::uint32_t log(const Launched& launched) {
+    // Faults are read long before their launches' entries are used again.
+    if (last_id_ % (log_size / 4) == 0) collect(false);
+    if (++last_id_ == 0) ++last_id_;
+    if (launched.stream == nullptr) {
+      if (kept_.size() == most_kept) kept_.erase(kept_.begin());
+      kept_[last_id_] = launched;
+    } else {
+      Entry& entry = log_[last_id_ % log_size];
+      entry.launched = launched;
+      entry.id = last_id_;
+      ++unread_;
+      count_unread(1);
+    }
+    return last_id_;
+  }
+
+  /// Gives whether anything new was sent.
+  bool collect(bool is_last) {
+    const bool is_idle = streams().is_idle();
+    bool any_new = false;
+    if (take(board_.has_news) != 0 || is_pending_ || is_last) {
+      is_pending_ = false;
+      for (Enrolled& twin : twins_) {
+        for (std::size_t site = 0; site < twin.sites.size(); ++site)
+          any_new |= collect(twin, site, is_last || is_idle);
+      }
+    }
+    // What a lost context left unfinished will never run.
+    if (is_idle || (is_last && streams().is_lost())) count_unread(-std::exchange(unread_, 0));
+    return any_new;
+  }
+
+  /// A launch that is still running may go on failing, and gives its error only once.
+  Result error() {
+    const std::uint32_t asserted = take(board_.asserted_in);
+    const std::uint32_t dropped = take(board_.dropped_in);
+    const std::uint32_t id = asserted != 0 ? asserted : dropped;
+    if (id == 0) return success;
+    const bool is_repeat = id == still_running_;
+    still_running_ = has_finished(id) || streams().is_idle() ? 0 : id;
+    if (is_repeat && find(id) != nullptr && find(id)->stream != nullptr) return success;
+    return asserted != 0 ? failed_assert : illegal_address;
+  }
+
+ private:
+  static constexpr std::uint32_t log_size = 8192;
+  static constexpr std::size_t most_kept = 1 << 16;
+
+  struct Entry {
+    std::uint32_t id = 0;
+    Launched launched;
+  };
+
+  [[nodiscard]] const Launched* find(std::uint32_t id) const {
+    if (const Entry& entry = log_[id % log_size]; entry.id == id) return &entry.launched;
+    const auto found = kept_.find(id);
+    return found != kept_.end() ? &found->second : nullptr;
+  }
+
+  [[nodiscard]] bool has_finished(std::uint32_t id) const {
+    const Launched* launched = find(id);
+    if (launched == nullptr) return true;
+    return launched->stream != nullptr ? launched->stream->has_finished(launched->count)
+                                       : !streams().has_unfinished_graph();
+  }
+
+  bool collect(Enrolled& twin, std::size_t site, bool all_have_finished) {
+    const Tally seen = read_now(twin.tallies[site]);
+    if (seen.count == 0) return false;
+    auto known = twin.sent.find(site);
+    const bool is_new = known == twin.sent.end();
+    if (is_new && (seen.launch == 0 || !(all_have_finished || has_finished(seen.launch)))) {
+      is_pending_ = true;
+      // Other streams may launch so much meanwhile that the log comes round.
+      if (const Launched* launched = find(seen.launch)) kept_.try_emplace(seen.launch, *launched);
+      return false;
+    }
+    const Tally tally = read_now(twin.tallies[site]);
+    if (is_new) {
+      const Launched* launched = find(tally.launch);
+      journal::BadAccess event = event_of(twin.kernel, twin.sites[site], tally, launched);
+      Journal().write(event);
+      known = twin.sent.try_emplace(site, event, event.count).first;
+    }
+    auto& [event, count] = known->second;
+    if (tally.count <= count) return is_new;
+    event.count = tally.count - std::exchange(count, tally.count);
+    event.count_is_exact = tally.count < Tally::cap ? 1 : 0;
+    Journal().write(event);
+    return is_new;
+  }
+
+  ptx::Board& board_;
+  Address board_address_;
+  SharedMemory spare_;
+  std::size_t spare_bytes_ = 0;
+  std::list<Enrolled> twins_;
+  std::vector<Entry> log_ = std::vector<Entry>(log_size);
+  std::map<std::uint32_t, Launched> kept_;  ///< Those that were captured, or have failed.
+  std::uint32_t last_id_ = 0;
+  std::uint32_t still_running_ = 0;
+  std::int64_t unread_ = 0;
+  bool is_pending_ = false;
+};
+
+struct Contexts {
+  std::mutex mutex;  ///< It is never held while the driver is called.
+  std::map<Handle, Findings> all;
+};
+
+SharedMemory shared(std::size_t bytes) {
+  const SharedMemory memory = share_with_device(bytes);
+  if (memory.on_host == nullptr) throw ptx::Refusal("the device cannot write to the host's memory");
+  return memory;
+}
+
+}  // namespace
+
+ptx::Ticket enrol(Handle context, const ptx::Twin& twin) {
+  constexpr std::size_t least_bytes = 1 << 20;
+  Contexts& contexts = per_process<Contexts>();
+  std::unique_lock lock(contexts.mutex);
+  if (contexts.all.count(context) == 0) {
+    lock.unlock();
+    const SharedMemory board = shared(sizeof(ptx::Board));
+    lock.lock();
+    contexts.all.try_emplace(context, board);
+  }
+  Findings& findings = contexts.all.find(context)->second;
+  for (;;) {
+    if (const auto ticket = findings.enrol(twin)) return *ticket;
+    lock.unlock();
+    const std::size_t bytes = std::max(least_bytes, twin.sites.size() * sizeof(Tally));
+    const SharedMemory more = shared(bytes);
+    lock.lock();
+    findings.add_memory(more, bytes);
+  }
+}
+
+std::uint32_t log_launch(Handle context, const Launched& launched) {
+  Contexts& contexts = per_process<Contexts>();
+  const std::lock_guard lock(contexts.mutex);
+  const auto found = contexts.all.find(context);
+  return found != contexts.all.end() ? found->second.log(launched) : 1;
+}
+
+void collect_faults(bool is_last) noexcept {
+  if (!checks_ptx()) return;
+  Contexts& contexts = per_process<Contexts>();
+  bool any_new = false;
+  if_heap_allows([&] {
+    const std::lock_guard lock(contexts.mutex);
+    for (auto& [handle, findings] : contexts.all) any_new |= findings.collect(is_last);
+  });
+  if (any_new) flush_journal();
+}
+
+Result after_wait() noexcept {
+  if (!checks_ptx()) return success;
+  collect_faults(false);
+  Contexts& contexts = per_process<Contexts>();
+  const std::lock_guard lock(contexts.mutex);
+  for (auto& [handle, findings] : contexts.all) {
+    if (const Result error = findings.error()) return error;
+  }
+  return success;
+}
+
+void forget_faults(Handle context) noexcept {
+  Contexts& contexts = per_process<Contexts>();
+  const std::lock_guard lock(contexts.mutex);
+  contexts.all.erase(context);
+}
+
+}  // namespace plainfault::layers::cuda
