@@ -217,16 +217,22 @@ class ProgramBlock(OpenBlock):
         with self._guarded("keep an uncaught exception"):
             if fatal and not isinstance(error, NotFiniteError):
                 self._revise_not_finite(vars(error).get("not_finite"), fatal=True)
-            noted = vars(error).get("_noted")
-            noted = _Noted(*noted) if noted else _Noted(0, [], time(), "")
-            if noted.process == os.getpid():
-                if not fatal:
-                    return
-                with self._lock:
-                    for number in noted.numbers:
-                        self._log.take_back(number)
-            frames = [it for it in unwound_by(error.__traceback__) if not it.is_own]
-            self._keep_fault(error, frames, noted, fatal=fatal)
+            cause = error.__cause__
+            if fatal and cause is not None and vars(cause).get("_noted", [0])[0] == os.getpid():
+                self._keep_uncaught(cause, fatal=True)  # It was only reworded.
+            self._keep_uncaught(error, fatal=fatal)
+
+    def _keep_uncaught(self, error: BaseException, *, fatal: bool) -> None:
+        noted = vars(error).get("_noted")
+        noted = _Noted(*noted) if noted else _Noted(0, [], time(), "")
+        if noted.process == os.getpid():
+            if not fatal:
+                return
+            with self._lock:
+                for number in noted.numbers:
+                    self._log.take_back(number)
+        frames = [it for it in unwound_by(error.__traceback__) if not it.is_own]
+        self._keep_fault(error, frames, noted, fatal=fatal)
 
     def _whereabouts(self, error: BaseException, frames: Frames) -> str:
         blocks, calls = responsible(frames), calls_in(frames)

@@ -58,7 +58,7 @@ class Collector {
     std::string text;
     if (!options.quiet) {
       text = memory_summary(options, record, run_.code, ending) +
-             run_.events_left.summary(run_.code) + run_.console.summary() +
+             run_.events_left.summary(run_.code) + run_.console.summary(record) +
              run_.cuda_start.summary();
     }
     // With no process, the summary has said all that there is to say.
@@ -132,6 +132,7 @@ class Collector {
   Record gather() {
     Record record;
     processes_.add_to(record);
+    mark_passed_on(record);
     run_.accesses.add_to(record);
     for (RecordedFault& fault : record.faults) {
       if (!fault.time && fault.seconds) fault.time = run_.start_time + *fault.seconds;

@@ -10,6 +10,22 @@
 #include "text/rows.hpp"
 
 namespace plainfault::watch {
+namespace {
+
+std::vector<std::string> first_survived(const Record& record) {
+  std::vector<std::string> lines;
+  for (const RecordedFault& fault : record.faults) {
+    if (fault.fatal != false || fault.stoppage || fault.kind == "exception") continue;
+    std::string line;
+    format_to(line, fault.file.empty() ? "{}" : "{}, at {}:{}",
+              {fault.message, fault.file, fault.line.value_or(0)});
+    if (std::count(lines.begin(), lines.end(), line) == 0) lines.push_back(line);
+    if (lines.size() == 3) break;
+  }
+  return lines;
+}
+
+}  // namespace
 
 void Console::allocation_failed(const Diagnosis& fault, ListView<std::uint64_t> stack,
                                 std::string_view process) {
@@ -30,21 +46,16 @@ void Console::python_explained(const std::vector<RecordedFault>& faults) {
     if (fault.kind == "exception" || !fault.fatal) continue;
     // A check's own count is that of the bad elements in one call.
     in_python_ += fault.count / std::max<std::uint64_t>(fault.check ? fault.check->count : 1, 1);
-    if (*fault.fatal || survived_.size() == 3) continue;
-    std::string line;
-    format_to(line, fault.file.empty() ? "{}" : "{}, at {}:{}",
-              {fault.message, fault.file, fault.line.value_or(0)});
-    if (std::count(survived_.begin(), survived_.end(), line) == 0) survived_.push_back(line);
   }
 }
 
-std::string Console::summary() const {
+std::string Console::summary(const Record& record) const {
   std::string text;
   if (in_python_ != 0) {
     format_to(text, "plainfault: {} raised in Python, with the explanation in each exception",
               {text::count_text(in_python_, "fault")});
     const char* heading = "survived";
-    for (const std::string& line : survived_) {
+    for (const std::string& line : first_survived(record)) {
       text::start_line(text, std::exchange(heading, ""));
       text += line;
     }

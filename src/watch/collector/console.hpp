@@ -20,7 +20,7 @@ class Console {
   void python_explained(const std::vector<RecordedFault>& faults);
 
   /// The summary's lines about them, or nothing.
-  [[nodiscard]] std::string summary() const;
+  [[nodiscard]] std::string summary(const Record& record) const;
 
   static void print_error(std::string_view message, std::string_view process,
                           std::string_view severity = "error: ");
@@ -35,7 +35,6 @@ class Console {
   std::uint64_t shown_ = 0;
   std::uint64_t recovered_ = 0;
   std::uint64_t in_python_ = 0;
-  std::vector<std::string> survived_;  ///< The first of those, which a program may not have shown.
 };
 
 }  // namespace plainfault::watch

@@ -46,4 +46,17 @@ bool OwnRecord::has_unraised_fault() const {
                      [](const RecordedFault& fault) { return !fault.fatal; });
 }
 
+void mark_passed_on(Record& record) {
+  for (const RecordedFault& ending : record.faults) {
+    if (ending.kind != "exception" || ending.fatal != true) continue;
+    const std::string text = ending.message + '\n' + ending.details;
+    for (RecordedFault& fault : record.faults) {
+      if (fault.fatal != false || fault.kind == "exception" || fault.process == ending.process)
+        continue;
+      if (fault.time <= ending.time && text.find(fault.message) != std::string::npos)
+        fault.fatal = true;
+    }
+  }
+}
+
 }  // namespace plainfault::watch

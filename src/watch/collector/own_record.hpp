@@ -26,4 +26,8 @@ class OwnRecord {
   bool is_given_ = false;
 };
 
+/// A DataLoader's worker, or a pool's, catches its error for the parent to raise, with all its
+/// text. If that has ended the parent, the worker's fault becomes fatal too.
+void mark_passed_on(Record& record);
+
 }  // namespace plainfault::watch

@@ -67,3 +67,32 @@ def test_each_process_leaves_its_faults_and_says_which_ended_it(run):
     # Besides those, only the healthy child has a ledger: not the idle one, nor the loader's worker.
     others = [it for it in ran.record.ledgers if it.process not in {it.process for it in faults}]
     assert [it.totals.peak.bytes for it in others] == [12345]
+
+
+LOADS = """\
+import torch
+def collate(labels):
+    try:
+        torch.ones(1)[torch.tensor(labels)]
+    except IndexError:
+        pass
+    return torch.nn.functional.one_hot(torch.tensor(labels), 3)
+list(torch.utils.data.DataLoader([3], 1, collate_fn=collate, num_workers=1,
+                                 multiprocessing_context="fork"))
+"""
+
+
+def test_workers_fault_that_ends_the_program_is_not_said_to_be_survived(run, status_of_report):
+    ran = run("program.py", source=LOADS)
+    faults = sorted(ran.record.faults, key=lambda each: each.time)
+    assert [(it.kind, it.fatal) for it in faults] == [
+        ("check", False),
+        ("check", True),
+        ("exception", True),
+    ]
+    assert ran.errors.endswith(
+        "plainfault: 2 faults raised in Python, with the explanation in each exception\n"
+        "  survived index 3 at position 0 is out of bounds for dimension 0 with size 1, "
+        "at program.py:4\n"
+    )
+    assert (ran.status, status_of_report()) == (1, 3)

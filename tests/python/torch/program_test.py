@@ -335,6 +335,19 @@ def test_first_faults_and_the_fatal_one_outlast_a_flood_and_the_rest_are_a_gap()
     )
 
 
+def test_fault_that_an_uncaught_error_was_raised_from_is_fatal_too():
+    def reworded():
+        try:
+            torch.ones(3)[torch.tensor([3])]
+        except IndexError as error:
+            raise ValueError("bad batch") from error
+
+    with watched() as block:
+        block.uncaught(raised(reworded, ValueError), fatal=True)
+        found = [(it.kind, it.fatal, it.count) for it in block.record().faults]
+    assert found == [("check", True, 1), ("exception", True, 1)]
+
+
 def test_lost_context_is_left_to_the_cuda_layer():
     error = RuntimeError("CUDA error: an illegal memory access was encountered")
     for cuda_is_watched, kinds in [(True, []), (False, ["exception"])]:
