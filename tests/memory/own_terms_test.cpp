@@ -138,6 +138,34 @@ TEST(OwnTerms, BytesThatAPlanUsesTwiceShrinkOnlyAsFarAsBothTensorsDo) {
   EXPECT_EQ(diagnose(request, total_of(600)).evidence()->fits.at(0).name, "bytes");
 }
 
+TEST(OwnTerms, AnAxisThatTwoDtypesShareFitsInWholeBlocksOfBoth) {
+  const std::int64_t sizes[] = {960};
+  const PlannedTensor plan[] = {
+      {TensorView("a", OwnDType{"by32", 32, 32}, sizes).with_axis_names(cache_axes), 0, 960},
+      {TensorView("b", OwnDType{"by48", 48, 48}, sizes).with_axis_names(cache_axes), 960, 960}};
+  const Request request = Request::buffer("weights", 1920).for_plan(plan);
+  EXPECT_EQ(diagnose(request, total_of(1100)).evidence()->fits.at(0).most, 480U);
+}
+
+TEST(OwnTerms, APlanThatBreaksItsAlignmentGetsOnlyTheBytesThatFit) {
+  const std::int64_t sizes[] = {1, 1024};
+  const auto tensor = TensorView("k", DType::int8, sizes).with_axis_names(context_axis);
+  const PlannedTensor plan[] = {{tensor, 16, 1024}, {tensor, 1040, 1024}};
+  const Request request = Request::buffer("kv", 2064).for_plan(plan, 256);
+  const MemoryEvidence::Fit fit = diagnose(request, total_of(1536)).evidence()->fits.at(0);
+  EXPECT_EQ(std::tie(fit.name, fit.most), std::tuple("bytes", 1536U));
+}
+
+TEST(OwnTerms, ATextureFitsByItsOwnSidesThoughItHasAPlan) {
+  const std::int64_t sizes[] = {1, 100};
+  const PlannedTensor plan[] = {
+      {TensorView("k", DType::int8, sizes).with_axis_names(context_axis), 0, 100}};
+  const Request request = Request::texture({"x", DType::float16, {1, 4, 1, 20000}}).for_plan(plan);
+  const MemoryEvidence::Fit fit =
+      diagnose(request, builtin_profile("apple7")->limits).evidence()->fits.at(0);
+  EXPECT_EQ(std::tie(fit.name, fit.most), std::tuple("W", 16384U));
+}
+
 TEST(SeveralLimits, EachIsNamedAndFitsMeetsThemAll) {
   MemoryLimits limits = builtin_profile("apple7")->limits;
   limits.total_bytes = 16 * gib;
@@ -165,14 +193,19 @@ TEST(SeveralLimits, ThoseThatHoldersReachAreNamedToo) {
   const Holder holders[] = {{"weights", 6 * mib}};
   MemoryUse use;
   use.holders = holders;
+  const Request request = Request::buffer("x", 3 * mib, {});
+  const std::string message(diagnose(request, limits, use).message.view());
   EXPECT_EQ(
-      cause_and_fits(diagnose(Request::buffer("x", 3 * mib, {}), limits, use)),
+      message.substr(0, message.find("\n  in use")),
       "cannot allocate \"x\": it needs 3.0 MiB, and the device allows 2.0 MiB in one allocation\n"
       "  short    by 1.0 MiB; freeing memory will not help\n"
       "  also     it would be allocation 2, and the device allows 1 at a time\n"
       "           it needs 3.0 MiB, and the budget of 7.0 MiB has 1.0 MiB left\n"
-      "           it needs 3.0 MiB, and other allocations leave 2.0 MiB of 8.0 MiB\n"
-      "  fits     up to 1.0 MiB");
+      "           it needs 3.0 MiB, and other allocations leave 2.0 MiB of 8.0 MiB");
+  // No size fits until there is room for a second allocation.
+  EXPECT_TRUE(diagnose(request, limits, use).evidence()->fits.empty());
+  limits.max_allocations = 2;
+  EXPECT_EQ(diagnose(request, limits, use).evidence()->fits.at(0).most, mib);
 }
 
 TEST(SeveralLimits, AnyTextureGetsEveryLimitThatItPassesAndSizesThatAreMet) {

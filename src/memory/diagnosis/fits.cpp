@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <numeric>
 
 #include "memory/diagnosis/evidence.hpp"
 #include "memory/diagnosis/smaller_plan.hpp"
@@ -34,7 +35,7 @@ struct Knob {
   std::size_t axis = 0;
   std::uint64_t Texture::*side = nullptr;
   std::uint64_t size = 0;
-  std::uint64_t step = 1;  ///< It goes down in whole blocks of its dtype.
+  std::uint64_t step = 1;  ///< It goes down in whole blocks of each of its dtypes.
 };
 
 class Knobs {
@@ -56,7 +57,8 @@ class Knobs {
       if (name.empty() || knob == std::end(knobs_)) continue;
       if (knob == knobs_ + count_) add(name, 0).name = name;
       knob->size = std::max(knob->size, static_cast<std::uint64_t>(tensor.shape[axis]));
-      knob->step = std::max(knob->step, step_of(tensor, axis));
+      const std::uint64_t step = step_of(tensor, axis);
+      knob->step = times(knob->step / std::gcd(knob->step, step), step);
     }
   }
 
@@ -129,6 +131,8 @@ class Search {
       : request_(failure.request), limits_(failure.limits), room_(room) {}
 
   Fits across_plan() const {
+    // A plan says nothing of what a texture's sides would become.
+    if (request_.extents.kind != TextureKind::none) return {};
     Knobs knobs;
     for (const PlannedTensor& planned : request_.plan) knobs.add_named(planned.tensor);
     if (knobs.list().empty()) return {};
@@ -234,8 +238,10 @@ class Search {
 
 Fits fits_of(const Failure& failure, const Finding& finding) {
   const Verdict verdict = finding.verdict;
-  if (verdict == Verdict::bad_size || verdict == Verdict::count_limit ||
-      verdict == Verdict::unknown || failure.injected != 0 || failure.late != nullptr) {
+  // No size helps one allocation too many, whichever limit gave the verdict.
+  const bool too_many = past(plus(failure.use.count, 1), failure.limits.max_allocations);
+  if (verdict == Verdict::bad_size || too_many || verdict == Verdict::unknown ||
+      failure.injected != 0 || failure.late != nullptr) {
     return {};
   }
   const std::uint64_t room = std::max(finding.room, failure.use.pool.largest_hole);

@@ -45,7 +45,9 @@ SmallerPlan::SmallerPlan(const Request& request) : request_(request) {
     const PlannedTensor& each = request.plan[index];
     const std::uint64_t end = plus(each.offset, each.bytes);
     if (each.bytes == 0) continue;
-    if (end > request.bytes || !edges_.push_back({each.offset, true, index}) ||
+    // A tensor that starts in another's padding would be taken to share its bytes.
+    if (end > request.bytes || aligned(each.offset) != each.offset ||
+        !edges_.push_back({each.offset, true, index}) ||
         !edges_.push_back({aligned(end), false, index})) {
       return;
     }

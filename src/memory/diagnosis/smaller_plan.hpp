@@ -27,7 +27,8 @@ class SmallerPlan {
  public:
   explicit SmallerPlan(const Request& request);
 
-  /// False if the request does not hold its plan, or the host has no memory for the work.
+  /// False if the request does not hold its plan at its alignment, or the host has no memory for
+  /// the work.
   bool usable() const { return usable_; }
 
   /// The request's bytes, with every axis called `name` at most `most`.
