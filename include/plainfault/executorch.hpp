@@ -4,7 +4,11 @@
 #include <executorch/runtime/core/exec_aten/exec_aten.h>
 #include <executorch/runtime/core/exec_aten/util/tensor_util.h>
 #include <executorch/runtime/platform/platform.h>
+
+// A vendored plainfault.h has it inside.
+#ifndef PLAINFAULT_VENDORED_HPP
 #include <plainfault/check.hpp>
+#endif
 
 #include <cstddef>
 #include <cstdint>
