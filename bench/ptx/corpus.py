@@ -32,11 +32,20 @@ def use_of(ptx: Path) -> tuple[dict[str, tuple[int, int]], float]:
     return found, os.times().children_user - before
 
 
+def step_of(registers: int) -> int:
+    """A GPU gives them in eights, and can fill itself with threads that have up to 32."""
+    return max(32, -(-registers // 8) * 8)
+
+
 def measure(title: str, rewriter: str, files: list[Path], scratch: Path) -> None:
-    checked = accesses = refused = spills = 0
+    checked = accesses = refused = spills = crowded = 0
     gains: list[int] = []
     seconds = [0.0, 0.0, 0.0]
     for file in files:
+        start = time.perf_counter()
+        # Without a file it only starts, which the layer need not do.
+        subprocess.run([rewriter, "", "", ""], capture_output=True, check=False)
+        seconds[2] -= time.perf_counter() - start
         start = time.perf_counter()
         result = subprocess.run([rewriter, file], capture_output=True, text=True, check=False)
         seconds[2] += time.perf_counter() - start
@@ -52,11 +61,13 @@ def measure(title: str, rewriter: str, files: list[Path], scratch: Path) -> None
             accesses += int(total)
             if int(total):
                 gains.append(after[name][0] - before[name][0])
+                crowded += step_of(after[name][0]) > step_of(before[name][0])
                 spills += after[name][1] > before[name][1]
     print(
         f"{title}: {len(gains)} kernels, and {refused} refused; checked {checked} of {accesses} "
         f"global accesses ({100 * checked / accesses:.1f}%); registers gained: median "
-        f"{statistics.median(gains):g}, most {max(gains)}; {spills} spill more; assembling takes "
+        f"{statistics.median(gains):g}, most {max(gains)}; {spills} spill more; "
+        f"{crowded} pass a step of 8 above 32; assembling takes "
         f"{seconds[1] / seconds[0]:.1f} times as long; rewriting takes "
         f"{1e3 * seconds[2] / len(gains):.1f} ms a kernel"
     )

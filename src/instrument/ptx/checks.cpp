@@ -147,19 +147,30 @@ void write_fate(std::string& out) {
 
 }  // namespace
 
-std::string Checks::prelude() {
-  std::string out =
-      ".global .align 32 .b8 pfb_zeros[32];\n"
-      ".global .align 32 .b8 pfb_sink[32];\n"
+void Checks::use_standard_calls(std::string& text) {
+  constexpr std::string_view name = "pfb_failed";
+  for (std::size_t at = 0; (at = text.find(name, at)) != std::string::npos;)
+    text.replace(at, name.size(), "pfb_report");
+}
+
+std::string Checks::prelude(bool with_standard_calls) {
+  std::string function =
       ".func (.param .b32 pfb_is_incomplete) pfb_failed(.param .b64 pfb_tally, .param .b32 "
       "pfb_launch,"
       " .param .b64 pfb_offset, .param .b64 pfb_address)\n{\n"
       ".reg .pred %p0, %first;\n.reg .b32 %r<3>, %launch;\n.reg .b64 %d<2>, %tally;\n"
       "ld.param.b64 %tally, [pfb_tally];\n"
       "ld.param.b32 %launch, [pfb_launch];\n";
-  write_counting(out);
-  write_fate(out);
-  return out + "ret;\n}\n";
+  write_counting(function);
+  write_fate(function);
+  function += "ret;\n}\n";
+  std::string out =
+      ".global .align 32 .b8 pfb_zeros[32];\n.global .align 32 .b8 pfb_sink[32];\n" + function;
+  if (!with_standard_calls) return out;
+  // A function whose address is taken is called in the standard way.
+  function += ".global .u64 pfb_address_taken = pfb_failed;\n";
+  use_standard_calls(function);
+  return out + function;
 }
 
 std::string Checks::parameter(std::size_t bounds) {

@@ -31,8 +31,12 @@ class Checks {
   Checks(std::vector<std::string_view> shared, bool may_drop)
       : shared_(std::move(shared)), may_drop_(may_drop) {}
 
+  /// Makes a twin's failures call their function as they would one in another file. That costs more
+  /// registers, but NVIDIA's assembler gives up on a plain call if too many predicates are live.
+  static void use_standard_calls(std::string& text);
+
   /// What a file, a kernel's parameters and its body must begin or end with.
-  [[nodiscard]] static std::string prelude();
+  [[nodiscard]] static std::string prelude(bool with_standard_calls);
   [[nodiscard]] static std::string parameter(std::size_t bounds);
   [[nodiscard]] static std::string registers();
 

@@ -218,13 +218,24 @@ Twin make_twin(const Module& module, std::string_view kernel) {
       .append(list.empty() ? "" : ",\n");
   twin.text.append(Checks::parameter(twin.bounds.size())).append("\n)").append(directives);
   twin.text.append("\n{\n").append(text).append("}\n");
+  // A ballot for each bit of a key, as in a radix sort, is known to keep that many predicates.
+  const auto is_vote = [](const Statement& each) { return each.name == "vote"; };
+  if (std::count_if(body.statements.begin(), body.statements.end(), is_vote) >= 16)
+    twin.use_standard_calls();
   return twin;
+}
+
+void Twin::use_standard_calls() {
+  has_standard_calls = true;
+  Checks::use_standard_calls(text);
 }
 
 std::string file_of(const Module& module, const std::vector<const Twin*>& twins, unsigned newest) {
   std::set<std::string_view> needed;
   for (const Twin* twin : twins) needed.insert(twin->needs.begin(), twin->needs.end());
-  std::string text = module.preamble(newest) + Checks::prelude();
+  const bool any_standard = std::any_of(twins.begin(), twins.end(),
+                                        [](const Twin* twin) { return twin->has_standard_calls; });
+  std::string text = module.preamble(newest) + Checks::prelude(any_standard);
   for (const Module::Item& item : module.items()) {
     if (needed.count(item.name) == 0) continue;
     text += item.head;

@@ -70,6 +70,13 @@ __global__ void either(float* a, float* b) { (threadIdx.x % 2 != 0 ? a : b)[thre
 
 __global__ void in_a_function(const float* in, float* out) { *out = first_of(in); }
 
+__global__ void many_votes(const unsigned* keys, unsigned* out) {
+  unsigned alike = ~0U;
+#pragma unroll
+  for (int bit = 0; bit < 16; ++bit) alike &= __ballot_sync(~0U, keys[threadIdx.x] >> bit & 1);
+  out[threadIdx.x] = alike;
+}
+
 __global__ void with_variable(float* out) { *out = mutable_scale; }
 
 __global__ void with_constant(float* out) { *out = constant_scale; }

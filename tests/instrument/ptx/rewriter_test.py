@@ -28,6 +28,7 @@ SAID = {
         "checked 1 of 2 global accesses",
         "partly checked: functions that are not inlined are not, so do not build with -G",
     ],
+    "many_votes": ["checked 2 of 2 global accesses"],
     "with_variable": [OWN_COPY.format("mutable_scale")],
     "with_constant": [OWN_COPY.format("constant_scale")],
     "through_pointer": ["not checked: it calls through a pointer"],

@@ -141,9 +141,16 @@ void TwinKernel::make() {
 }
 
 void TwinKernel::load(const ptx::Module& module) {
-  const std::string text = ptx::file_of(module, {&twin_}, newest_ptx());
+  const auto build = [&] {
+    return driver().cuModuleLoadData(&module_,
+                                     ptx::file_of(module, {&twin_}, newest_ptx()).c_str());
+  };
   Handle function = 0;
-  Result result = driver().cuModuleLoadData(&module_, text.c_str());
+  Result result = build();
+  if (result != success && !twin_.has_standard_calls) {
+    twin_.use_standard_calls();
+    result = build();
+  }
   if (result == success)
     result = driver().cuModuleGetFunction(&function, module_, kernel_.name.c_str());
   if (result != success) {
