@@ -34,13 +34,15 @@ __global__ void histogram(const long long* indices, float* bins) {
   atomicAdd(&bins[indices[threadIdx.x]], 1.0F);  // line: histogram
 }
 
-__device__ __noinline__ void put(float* row, int column, float value) {
-  row[column] = value;  // line: put
-}
+__device__ __noinline__ void put(float* row, int column, float value) { row[column] = value; }
 
 __global__ void transpose(View in, View out) {
   const int row = blockIdx.x, column = threadIdx.x;
   put(out.data + column * out.columns, row, in.data[row * in.columns + column]);
+}
+
+__global__ void clear_row(View view, int row) {
+  view.data[row * view.columns + threadIdx.x] = 0;  // line: clear_row
 }
 
 __device__ float block_sum(float value, float* partial) {
@@ -101,8 +103,8 @@ __global__ void hand_over(float* out, int most) {
   out[threadIdx.x] = 1;
 }
 
-__global__ void wrap(float* out, int row, int stride) {
-  out[static_cast<int>(static_cast<unsigned>(row) * stride)] = 1;  // line: wrap
+__global__ void wrap(const char* rows, float* out, int row, int stride) {
+  *out = rows[static_cast<int>(static_cast<unsigned>(row) * stride)];  // line: wrap
 }
 
 __device__ int calls;
@@ -124,10 +126,15 @@ std::vector<long long> indices(long long odd = 5) {
   return made;
 }
 
+void* allocate(std::size_t bytes) {
+  void* made = nullptr;
+  cudaMalloc(&made, bytes);  // line: allocate
+  return made;
+}
+
 template <class Value>
 Value* upload(const std::vector<Value>& from) {
-  Value* made = nullptr;
-  cudaMalloc(&made, from.size() * sizeof(Value));  // line: upload
+  auto* made = static_cast<Value*>(allocate(from.size() * sizeof(Value)));
   cudaMemcpy(made, from.data(), from.size() * sizeof(Value), cudaMemcpyHostToDevice);
   return made;
 }
@@ -168,11 +175,17 @@ void run_histogram(long long odd) {
   compare(bins, count, [&](int i) { return std::count(all.begin(), all.end(), i) * 1.0; });
 }
 
-void run_transpose(int rows) {
-  const View in = {side, side, upload(values(side * side))}, out = {rows, side, zeros(rows * side)};
-  transpose<<<side, side>>>(in, out);  // line: launch_transpose
+void run_transpose() {
   const std::vector<float> all = values(side * side);
-  compare(out.data, rows * side, [&](int i) { return all[i % side * side + i / side]; });
+  const View in = {side, side, upload(all)}, out = {side, side, zeros(side * side)};
+  transpose<<<side, side>>>(in, out);
+  compare(out.data, side * side, [&](int i) { return all[i % side * side + i / side]; });
+}
+
+/// The row after the last is in the padding of the allocation.
+void run_short_view() {
+  clear_row<<<1, 10>>>({3, 10, zeros(30)}, 3);  // line: launch_clear_row
+  wait();
 }
 
 void run_softmax() {
@@ -236,7 +249,7 @@ void run_graph(long long odd) {
   cudaGraphInstantiate(&executable, graph);
   for (const long long each : {5LL, odd, 5LL}) {
     cudaMemcpy(chosen, indices(each).data(), count * 8, cudaMemcpyHostToDevice);
-    cudaGraphLaunch(executable, stream);  // line: replay
+    cudaGraphLaunch(executable, stream);
     std::printf(" %d", cudaStreamSynchronize(stream));
   }
   compare(out, count, [](int i) { return values()[indices()[i]]; });
@@ -248,8 +261,11 @@ void run_counted() {
 }
 
 void run_wrap() {
-  wrap<<<1, 1>>>(zeros(), 1 << 16, (1 << 15) + 1);  // line: launch_wrap
+  float* out = zeros(1);
+  auto* rows = static_cast<char*>(allocate(std::size_t{2049} << 20));
+  wrap<<<1, 1>>>(rows, out, 1 << 16, (1 << 15) + 1);  // line: launch_wrap
   wait();
+  cudaFree(rows);
 }
 
 void run_variable() {
@@ -272,7 +288,7 @@ int main(int argc, char** argv) {
   constexpr long long far = 1LL << 38;
   const std::map<std::string, void (*)()> cases = {{"gather", [] { run_gather(5); }},
                                                    {"histogram", [] { run_histogram(5); }},
-                                                   {"transpose", [] { run_transpose(side); }},
+                                                   {"transpose", run_transpose},
                                                    {"softmax", run_softmax},
                                                    {"matmul", run_matmul},
                                                    {"reverse", [] { run_reverse(count - 1); }},
@@ -285,7 +301,7 @@ int main(int argc, char** argv) {
                                                    {"far_atomic", [] { run_histogram(far); }},
                                                    {"far_copy", [] { run_stage(1 << 30); }},
                                                    {"far_replay", [] { run_graph(far); }},
-                                                   {"short_view", [] { run_transpose(side - 1); }},
+                                                   {"short_view", run_short_view},
                                                    {"past_shared", [] { run_reverse(count + 1); }},
                                                    {"neighbour", run_neighbour},
                                                    {"wrap", run_wrap},

@@ -25,6 +25,16 @@ def unmasked_fill(out, value, BLOCK: tl.constexpr):
 
 
 @triton.jit
+def unmasked_copy(source, out, BLOCK: tl.constexpr):
+    tl.store(out + tl.arange(0, BLOCK), tl.load(source + tl.arange(0, BLOCK)))
+
+
+@triton.jit
+def lookup(table, indices, out, BLOCK: tl.constexpr):
+    tl.store(out + tl.arange(0, BLOCK), tl.load(table + tl.load(indices + tl.arange(0, BLOCK))))
+
+
+@triton.jit
 def softmax(source, out, columns, BLOCK: tl.constexpr):
     places = tl.arange(0, BLOCK)
     start = tl.program_id(0) * columns
@@ -44,7 +54,7 @@ def matmul(a, b, out, rows, depth, TILE: tl.constexpr):
     row = (tl.program_id(0) * TILE + steps)[:, None]
     total = tl.zeros((TILE, TILE), tl.float32)
     for start in range(0, depth, TILE):
-        left = tl.load(a + row * depth + start + steps[None, :], row < rows, 0.0)  # line: left
+        left = tl.load(a + row * depth + start + steps[None, :], row < rows, 0.0)
         right = tl.load(b + (start + steps)[:, None] * TILE + steps[None, :])
         total += tl.dot(left, right)
     tl.store(out + row * TILE + steps[None, :], total, row < rows)
@@ -59,8 +69,8 @@ def embed(table, indices, out, count, BLOCK: tl.constexpr):
 
 
 @triton.jit
-def mark_row(out, row, stride):
-    tl.store(out + row * stride, 1.0)  # line: wrap
+def first_of_row(rows, out, row, stride):
+    tl.store(out, tl.load(rows + row * stride, row >= 0))  # line: wrap
 
 
 def values(*shape):
@@ -119,8 +129,8 @@ def run_neighbour():
 def run_padding():
     """The overrun stays in the 512 bytes that the tensor's size is rounded to."""
     out = zeros(100)
-    unmasked_fill[(1,)](out, 7.0, 128)  # line: launch_padding
-    return out, torch.full((100,), 7.0)
+    unmasked_copy[(1,)](values(128).cuda(), out, 128)
+    return out, values(128)[:100]
 
 
 def run_view():
@@ -130,20 +140,21 @@ def run_view():
 
 
 def run_wrap():
-    mark_row[(1,)](zeros(128), 1 << 16, (1 << 15) + 1, num_warps=1)  # line: launch_wrap
+    rows = torch.empty(2050 << 20, dtype=torch.uint8, device="cuda")  # line: rows
+    first_of_row[(1,)](rows, zeros(1), 1 << 16, (1 << 15) + 1, num_warps=1)  # line: launch_wrap
 
 
 def run_graph(odd=5):
-    table, chosen, out = values(128).cuda(), indices().cuda(), zeros(100)  # line: static
-    gather[(1,)](table, chosen, out, 100, 128)
+    table, chosen, out = values(128).cuda(), indices().cuda(), zeros(128)
+    lookup[(1,)](table, chosen, out, 128)
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        gather[(1,)](table, chosen, out, 100, 128)  # line: capture
-    out.copy_(torch.zeros(100))
+        lookup[(1,)](table, chosen, out, 128)  # line: capture
+    out.copy_(torch.zeros(128))
     chosen.copy_(indices(odd))
-    graph.replay()  # line: replay
+    graph.replay()
     KEPT.append((graph, table, chosen, out))
-    return (out, values(128)[indices()[:100]]) if odd == 5 else None
+    return (out, values(128)[indices()]) if odd == 5 else None
 
 
 def model(table, tokens):
@@ -154,7 +165,7 @@ def model(table, tokens):
 
 def run_compiled(odd=5):
     table, tokens = values(100, 48), indices(odd)[64:96]
-    out = torch.compile(model)(table.cuda(), tokens.cuda())  # line: launch_compiled
+    out = torch.compile(model)(table.cuda(), tokens.cuda())
     return (out, model(table, tokens)) if odd == 5 else None
 
 
