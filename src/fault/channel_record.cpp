@@ -12,12 +12,7 @@ namespace plainfault::detail {
 namespace {
 
 constexpr std::string_view cut_mark = "...";
-
-bool is_sealed(Words block, std::size_t words) {
-  std::uint32_t sum = PF_CHECKSUM_START;
-  for (std::size_t i = 0; i + 1 < words; ++i) sum = PF_CHECKSUM_STEP(sum, block[i]);
-  return sum == block[words - 1];
-}
+constexpr std::uint32_t type_mask = (1U << PF_TYPE_BITS) - 1;
 
 struct Text {
   std::string text;
@@ -57,6 +52,15 @@ Shown read_number(std::uint32_t type, std::uint64_t bits) {
   return shown;
 }
 
+// How many numbers a word of types stands for, or 0 if it has any other type in it.
+std::size_t count_numbers(std::uint32_t types) {
+  std::size_t count = 0;
+  for (; types != 0; types >>= PF_TYPE_BITS, ++count) {
+    if ((types & type_mask) == PF_TYPE_NONE || (types & type_mask) > PF_TYPE_BOOL) return 0;
+  }
+  return count;
+}
+
 Shown read_shape(Words sizes, std::uint32_t rank) {
   std::vector<std::int64_t> stored(std::min(rank, PF_SHAPE_AXES));
   const std::size_t axes = stored.size();
@@ -82,9 +86,10 @@ std::optional<std::vector<Shown>> read_values(Words slot, int wanted, bool& cut,
   while (at < PF_SLOT_END && slot[at] != PF_TYPE_NONE) {
     const std::uint32_t type = slot[at++];
     const std::size_t room = PF_SLOT_END - at;
-    if (type <= PF_TYPE_BOOL && room >= 2) {
-      values.push_back(read_number(type, slot.pair(at)));
-      at += 2;
+    if (const std::size_t numbers = count_numbers(type); numbers != 0 && room >= 2 * numbers) {
+      for (std::size_t i = 0; i < numbers; ++i, at += 2) {
+        values.push_back(read_number(type >> PF_TYPE_BITS * i & type_mask, slot.pair(at)));
+      }
     } else if (type == PF_TYPE_STRING && room >= 1) {
       const Text text = read_text(slot.from(at), std::min<std::size_t>(room, PF_STRING_WORDS));
       values.push_back({text.text, text.text});
@@ -111,9 +116,9 @@ std::optional<std::vector<Shown>> read_values(Words slot, int wanted, bool& cut,
 }
 
 // Splits "LINE.COUNTER", the file and the format. A long file name can crowd out the format.
-std::optional<std::string> read_site(Words body, ChannelRecord& record) {
-  const Text function = read_text(body.from(PF_TEXT_FUNCTION), PF_TEXT_FUNCTION_WORDS);
-  const Text site = read_text(body.from(PF_TEXT_SITE), PF_TEXT_SITE_WORDS);
+std::optional<std::string> read_site(Words stored, ChannelRecord& record) {
+  const Text function = read_text(stored.from(PF_TEXT_FUNCTION), PF_TEXT_FUNCTION_WORDS);
+  const Text site = read_text(stored.from(PF_TEXT_SITE), PF_TEXT_SITE_WORDS);
   const std::string& text = site.text;
   const std::size_t file = text.find('\037');
   if (file == std::string::npos ||
@@ -129,25 +134,35 @@ std::optional<std::string> read_site(Words body, ChannelRecord& record) {
 }
 
 // The sealed slot of the lowest thread.
-std::optional<Words> lowest_slot(Words head, Words body, bool& sound) {
+std::optional<Words> lowest_slot(Words channel, std::uint32_t index, bool& sound) {
+  const Words head = channel.head(index);
+  const bool has_thread_zero = head[PF_HEAD_FIRST] == ~0U;
   std::optional<Words> lowest;
-  for (std::size_t i = 0; i < PF_SLOTS; ++i) {
-    const Words slot = body.from(PF_TEXT_WORDS + i * PF_SLOT_WORDS);
-    const bool sealed = is_sealed(slot, PF_SLOT_WORDS);
-    const bool used =
-        i < PF_SHARED_SLOTS ? i < head[PF_HEAD_SLOTS_USED] : head[PF_HEAD_FIRST] == ~0U;
-    sound &= used ? sealed : slot.all_zero(PF_SLOT_WORDS);
-    if (sealed && (!lowest || slot[PF_SLOT_FIRST] > (*lowest)[PF_SLOT_FIRST])) lowest = slot;
+  // Each ticket leads to a slot until they run out, and thread 0 has its own in place of one.
+  int tickets_without_slot = 0;
+  for (std::uint32_t i = 0; i < PF_SLOTS; ++i) {
+    const Words slot = channel.slots(index).from(std::size_t{i} * PF_SLOT_WORDS);
+    const bool expected = i == 0 ? has_thread_zero : i <= head[PF_HEAD_TICKETS];
+    if (slot.all_zero(PF_SLOT_WORDS)) {
+      sound &= !expected || (i != 0 && has_thread_zero && ++tickets_without_slot == 1);
+    } else if (slot[PF_SLOT_END] == checksum(channel, index * PF_SLOTS + i)) {
+      sound &= expected;
+      if (!lowest || slot[PF_SLOT_FIRST] > (*lowest)[PF_SLOT_FIRST]) lowest = slot;
+    } else {
+      sound = false;
+    }
   }
   return lowest;
 }
 
-std::optional<ChannelRecord> read_used_record(Words head, Words body, bool& sound) {
-  if (!is_sealed(body, PF_TEXT_WORDS)) return std::nullopt;
+std::optional<ChannelRecord> read_used_record(Words channel, std::uint32_t index, bool& sound) {
+  const Words head = channel.head(index);
+  const std::optional<std::uint32_t> tag = tag_of(head);
+  const std::optional<Words> slot = lowest_slot(channel, index, sound);
+  if (!tag || !slot) return std::nullopt;
   ChannelRecord record;
-  const std::optional<std::string> format = read_site(body, record);
-  const std::optional<Words> slot = lowest_slot(head, body, sound);
-  if (!format || !slot) return std::nullopt;
+  const std::optional<std::string> format = read_site(channel.text(index), record);
+  if (!format) return std::nullopt;
   const auto shown =
       read_values(*slot, count_placeholders(format->c_str()), record.fault.cut, sound);
   if (!shown) return std::nullopt;
@@ -161,18 +176,17 @@ std::optional<ChannelRecord> read_used_record(Words head, Words body, bool& soun
   }
   format_to(record.fault.message, safe_format, values.data(), values.size());
 
-  record.fault.tag = body[PF_TEXT_TAG];
+  record.fault.tag = *tag;
   record.fault.thread = {slot->pair(PF_SLOT_THREAD), (*slot)[PF_SLOT_THREAD + 2],
                          (*slot)[PF_SLOT_THREAD + 3]};
   record.failures = std::max(head[PF_HEAD_COUNT], 1U);
-  record.arrival = body[PF_TEXT_ARRIVAL];
+  record.arrival = index;
   record.first_order = ~head[PF_HEAD_FIRST];
   record.shown_order = ~(*slot)[PF_SLOT_FIRST];
 
-  constexpr std::size_t spare = PF_HEAD_SLOTS_USED + 1;
-  const bool slots_ran_out = head[PF_HEAD_SLOTS_USED] >= PF_SHARED_SLOTS;
-  sound &= tag_of(head) == record.fault.tag && head[PF_HEAD_COUNT] != 0 &&
-           head.from(spare).all_zero(PF_HEAD_WORDS - spare) &&
+  const bool slots_ran_out = head[PF_HEAD_TICKETS] >= PF_SLOTS;
+  sound &= head[PF_HEAD_KEY] != 0 && head[PF_HEAD_COUNT] != 0 && head[PF_HEAD_TICKETS] != 0 &&
+           channel.text(index).from(PF_TEXT_END).all_zero(PF_TEXT_WORDS - PF_TEXT_END) &&
            (record.first_order == record.shown_order ||
             (slots_ran_out && record.first_order < record.shown_order));
   return record;
@@ -180,9 +194,13 @@ std::optional<ChannelRecord> read_used_record(Words head, Words body, bool& soun
 
 }  // namespace
 
-std::optional<ChannelRecord> read_record(Words head, Words body, bool& sound) {
-  if (head.all_zero(PF_HEAD_WORDS) && body.all_zero(PF_BODY_WORDS)) return std::nullopt;
-  std::optional<ChannelRecord> record = read_used_record(head, body, sound);
+std::optional<ChannelRecord> read_record(Words channel, std::uint32_t index, bool& sound) {
+  if (channel.head(index).all_zero(PF_HEAD_WORDS) &&
+      channel.slots(index).all_zero(std::size_t{PF_SLOTS} * PF_SLOT_WORDS) &&
+      channel.text(index).all_zero(PF_TEXT_WORDS)) {
+    return std::nullopt;
+  }
+  std::optional<ChannelRecord> record = read_used_record(channel, index, sound);
   sound &= record.has_value();
   return record;
 }

@@ -23,6 +23,6 @@ struct ChannelRecord {
 };
 
 /// Nothing if the record is unused or cannot be verified. Clears `sound` on any sign of damage.
-std::optional<ChannelRecord> read_record(Words head, Words body, bool& sound);
+std::optional<ChannelRecord> read_record(Words channel, std::uint32_t index, bool& sound);
 
 }  // namespace plainfault::detail

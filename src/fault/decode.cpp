@@ -1,4 +1,5 @@
 #include <plainfault/fault/channel.hpp>
+#include <plainfault/fault/untagged.hpp>
 
 #include <algorithm>
 #include <map>
@@ -18,20 +19,14 @@ using detail::ChannelRecord;
 using detail::Words;
 
 bool status_is_sound(Words words, const std::vector<ChannelRecord>& records) {
-  const bool covers_tags =
-      std::all_of(records.begin(), records.end(), [&](const ChannelRecord& record) {
-        return ~words[PF_STATUS_LOWEST_TAG] <= record.fault.tag &&
-               record.fault.tag <= words[PF_STATUS_HIGHEST_TAG];
-      });
   constexpr std::size_t spare = PF_STATUS_SKIPPED + 1;
-  constexpr std::size_t heads_end = PF_HEADS + PF_RECORDS * PF_HEAD_WORDS;
+  // The head of what was dropped is used only once every record is.
+  const std::size_t heads = records.size() + (records.size() == PF_RECORDS ? 1 : 0);
   return words[PF_STATUS_MARK] == PF_MARK && words[PF_STATUS_END_MARK] == PF_MARK &&
-         words[PF_STATUS_IN_ORDER] <= 1 && words[PF_STATUS_FAILED] == 1 && !records.empty() &&
-         covers_tags && words[PF_STATUS_RECORDS_USED] == records.size() &&
-         (words[PF_STATUS_DROPPED] == 0 || records.size() == PF_RECORDS) &&
+         words[PF_STATUS_IN_ORDER] <= 1 && words[PF_STATUS_FAILED] <= 1 && !records.empty() &&
          words[PF_STATUS_SKIPPED] <= words[PF_STATUS_IN_ORDER] &&
          words.from(spare).all_zero(PF_STATUS_END_MARK - spare) &&
-         words.from(heads_end).all_zero(PF_BODIES - heads_end);
+         words.head(heads).all_zero(PF_BODIES - PF_HEADS - heads * PF_HEAD_WORDS);
 }
 
 // A driver may compile one check several times, each copy with its own address and so its own
@@ -53,7 +48,7 @@ void add(std::vector<ChannelRecord>& records, ChannelRecord record) {
 
 // Where launches run in order, the order in which their faults arrived is the order that they ran
 // in, whatever their tags. Elsewhere it is chance, and their numbers decide.
-void sort(std::vector<ChannelRecord>& records, bool in_order) {
+void sort_by_launch(std::vector<ChannelRecord>& records, bool in_order) {
   std::map<std::uint32_t, std::uint64_t> turns;
   for (const ChannelRecord& record : records) {
     const std::uint64_t turn = in_order ? record.arrival : record.fault.launch.number;
@@ -83,12 +78,12 @@ void name(std::vector<ChannelRecord>& records, const NameLaunch& name_launch) {
   }
 }
 
-FaultReport read(Words words, const NameLaunch& name_launch) {
+FaultReport read(Words words, const NameLaunch& name_launch, bool tagged = true) {
   FaultReport report;
   std::vector<ChannelRecord> stored;
   bool sound = true;
-  for (std::size_t i = 0; i < PF_RECORDS; ++i) {
-    if (auto record = detail::read_record(words.head(i), words.body(i), sound)) {
+  for (std::uint32_t i = 0; i < PF_RECORDS; ++i) {
+    if (auto record = detail::read_record(words, i, sound)) {
       stored.push_back(std::move(*record));
     }
   }
@@ -107,11 +102,12 @@ FaultReport read(Words words, const NameLaunch& name_launch) {
   std::vector<ChannelRecord> records;
   for (ChannelRecord& record : stored) add(records, std::move(record));
   name(records, name_launch);
-  sort(records, words[PF_STATUS_IN_ORDER] == 1);
+  if (tagged) sort_by_launch(records, words[PF_STATUS_IN_ORDER] == 1);
   for (ChannelRecord& record : records) {
     Fault& fault = report.faults.emplace_back(std::move(record.fault));
     fault.count = std::min<std::uint64_t>(record.failures, PF_COUNT_CAP);
     fault.count_is_exact = record.failures <= PF_COUNT_CAP;
+    fault.launch_is_known = tagged;
     fault.first_thread_index = record.first_order;
     fault.thread_is_first = record.shown_order == record.first_order &&
                             (record.shown_order < PF_LAST_ORDER || record.failures == 1);
@@ -134,3 +130,15 @@ FaultReport decode(const void* bytes, std::size_t byte_count,
 }
 
 }  // namespace plainfault::channel
+
+void plainfault::detail::add_untagged_faults(std::uint32_t* words, FaultReport& report) {
+  // Anything but zero in a mark's place then reads as damage.
+  words[PF_STATUS_MARK] ^= PF_MARK;
+  words[PF_STATUS_END_MARK] ^= PF_MARK;
+  if (!channel::failed(words, channel::size)) return;
+  FaultReport more = channel::read(Words(words), nullptr, false);
+  for (Fault& fault : more.faults) report.faults.push_back(std::move(fault));
+  report.dropped += more.dropped;
+  report.dropped_is_exact &= more.dropped_is_exact;
+  if (more.damage != nullptr) report.damage = more.damage;
+}

@@ -38,7 +38,7 @@ void LaunchLog::settle(std::uint64_t end, const void* summary) noexcept {
   auto tags_end = tags.begin();
   if (summary == nullptr) {
     tags_are_doubtful_ = true;
-  } else if (Words(summary)[PF_STATUS_RECORDS_USED] == 0) {
+  } else if (Words(summary).head(0)[PF_HEAD_KEY] == 0) {
     tags_are_doubtful_ = false;
   } else {
     for (std::size_t record = 0; record < PF_RECORDS; ++record) {

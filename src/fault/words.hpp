@@ -28,8 +28,11 @@ class Words {
   [[nodiscard]] Words head(std::size_t record) const {
     return from(PF_HEADS + record * PF_HEAD_WORDS);
   }
-  [[nodiscard]] Words body(std::size_t record) const {
-    return from(PF_BODIES + record * PF_BODY_WORDS);
+  [[nodiscard]] Words slots(std::size_t record) const {
+    return from(PF_BODIES + record * PF_SLOTS * PF_SLOT_WORDS);
+  }
+  [[nodiscard]] Words text(std::size_t record) const {
+    return from(PF_TEXTS + record * PF_TEXT_WORDS);
   }
 
   [[nodiscard]] bool all_zero(std::size_t count) const {
@@ -42,11 +45,21 @@ class Words {
   const unsigned char* bytes_;
 };
 
-/// The tag in a record's head, if its key is whole. The inverse of pf_key_0 and pf_key_2.
+/// The tag in a record's head, if it is there and whole.
 inline std::optional<std::uint32_t> tag_of(Words head) {
-  const Words key = head.from(PF_HEAD_KEY);
-  if ((key[0] & key[1] & key[2] & 1U) == 0) return std::nullopt;
-  return key[0] >> 1U | (key[2] & 2U) << 30U;
+  if (head[PF_HEAD_TAG] != ~head[PF_HEAD_TAG + 1]) return std::nullopt;
+  return head[PF_HEAD_TAG];
+}
+
+/// What a sealed slot ends with. `slot` is its number among all of the channel's.
+inline std::uint32_t checksum(Words channel, std::uint32_t slot) {
+  const Words text = channel.text(slot / PF_SLOTS);
+  const Words values = channel.slots(0).from(std::size_t{slot} * PF_SLOT_WORDS);
+  std::uint32_t sum = slot;
+  for (std::size_t i = 0; i < std::size_t{4} * PF_TEXT_END; ++i) {
+    sum = PF_CHECKSUM_STEP(sum, values[i / 16] + (text[i / 4] >> 8 * (i % 4) & 0xFFU));
+  }
+  return sum;
 }
 
 }  // namespace plainfault::detail

@@ -67,6 +67,25 @@ TEST(BareChannel, InOrderTheLaunchThatRanFirstLeadsAndGuardsWhateverItsTag) {
   }
 }
 
+TEST(BareChannel, OnceTwoLaunchesHaveFailedAReplayOfEitherIsGuarded) {
+  BareChannel bare;
+  expect_zero(bare.at(0), 1);
+  PF_REPORT(bare.at(0), "again");
+  EXPECT_FALSE(PF_EARLIER_FAULT(bare.at(0)));
+  expect_zero(bare.at(0xFFFFFFFFU), 1);
+  EXPECT_TRUE(PF_EARLIER_FAULT(bare.at(0)));
+  EXPECT_TRUE(PF_EARLIER_FAULT(bare.at(0xFFFFFFFFU)));
+}
+
+TEST(BareChannel, NearTagsAtNearSitesHaveDifferentKeys) {
+  const char* text = "";
+  const std::uint32_t key = detail::pf_key(0, {text, text, true});
+  for (std::uint32_t tag = 1; tag <= 2048; ++tag) {
+    const std::uint32_t other = detail::pf_key(tag, {text, text, true});
+    EXPECT_GT(std::min(key - other, other - key), 1U << 19U) << tag;
+  }
+}
+
 TEST(BareChannel, CallbackNamesOnlyTheTagsThatFailedAndOnlyOnce) {
   BareChannel bare;
   expect_zero(bare.at(1), 0);

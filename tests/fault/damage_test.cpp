@@ -5,6 +5,7 @@
 #include <random>
 
 #include "fault/bare_channel.hpp"
+#include "fault/words.hpp"
 
 namespace plainfault::test {
 namespace {
@@ -63,6 +64,24 @@ TEST(Damage, ChangedTextOrValuesAreNoticedAndNeverShown) {
   }
 }
 
+TEST(Damage, EveryBitOfASlotItsTextAndItsTagIsCovered) {
+  BareChannel bare;
+  expect_zero(bare.at(1), 5);
+  const auto flip_each_bit = [&](std::size_t from, std::size_t count) {
+    for (std::size_t bit = 0; bit < 32 * count; ++bit) {
+      bare.words[from + bit / 32] ^= 1U << bit % 32;
+      EXPECT_THAT(by_tag(bare.decode()),
+                  testing::ElementsAre(testing::StartsWith("the channel was overwritten")));
+      bare.words[from + bit / 32] ^= 1U << bit % 32;
+    }
+  };
+  flip_each_bit(PF_HEADS + PF_HEAD_TAG, 2);
+  flip_each_bit(PF_BODIES, PF_SLOT_VALUES + 4);
+  flip_each_bit(PF_BODIES + PF_SLOT_END - 1, 2);
+  flip_each_bit(PF_TEXTS, 2);
+  flip_each_bit(PF_TEXTS + PF_TEXT_END - 1, 1);
+}
+
 TEST(Damage, FaultSurvivesAnEarlierScribbleOverTheBodies) {
   BareChannel bare;
   std::fill(bare.words.begin() + PF_BODIES, bare.words.end(), 0x3F800000U);
@@ -72,10 +91,12 @@ TEST(Damage, FaultSurvivesAnEarlierScribbleOverTheBodies) {
       testing::ElementsAre(testing::StartsWith("the channel was overwritten"), "1: got 5 x1"));
 }
 
-void reseal(std::uint32_t* block, std::size_t words) {
-  std::uint32_t sum = PF_CHECKSUM_START;
-  for (std::size_t i = 0; i + 1 < words; ++i) sum = PF_CHECKSUM_STEP(sum, block[i]);
-  block[words - 1] = sum;
+void reseal(BareChannel& bare) {
+  const detail::Words words(bare.words.data());
+  for (std::uint32_t slot = 0; slot < PF_RECORDS * PF_SLOTS; ++slot) {
+    std::uint32_t& sum = bare.words[PF_BODIES + slot * PF_SLOT_WORDS + PF_SLOT_END];
+    if (sum != 0) sum = detail::checksum(words, slot);
+  }
 }
 
 // The checksums are made right again, so that the noise reaches the code behind them.
@@ -93,11 +114,8 @@ TEST(Damage, NoiseNeverCrashesAKernelOrTheHostOrReachesTheTerminal) {
       const std::size_t length = std::min<std::size_t>(random() % 40, bare.words.size() - i);
       const std::uint32_t mask = random() % 2 == 0 ? ~0U : 0x0F07U;
       std::generate_n(&bare.words[i], length, [&] { return random() & mask; });
-      if (i < PF_BODIES) continue;
-      const std::size_t within = (i - PF_BODIES) % PF_BODY_WORDS;
-      const std::size_t size = within < PF_TEXT_WORDS ? PF_TEXT_WORDS : PF_SLOT_WORDS;
-      reseal(&bare.words[i - within % size], size);
     }
+    reseal(bare);
     for (std::uint32_t tag = 0; tag < 4; ++tag) expect_zero(bare.at(tag, 4 - tag), 1);
     const std::string text = to_string(bare.decode());
     EXPECT_THAT(text, testing::StartsWith("error: "));

@@ -13,6 +13,7 @@
 #include <optional>
 #include <vector>
 
+#include "fault/words.hpp"
 #include "fuzz/target.hpp"
 
 namespace plainfault::fuzz {
@@ -119,7 +120,11 @@ class Run {
   /// values that the format has no place for may not have fitted, since the host cannot know of
   /// them.
   std::optional<std::string> report(Channel faults, const Site& site) {
-    std::uint32_t at = detail::pf_claim(faults, {site.text.c_str(), site.function.c_str(), true});
+    const detail::pf_site place = {site.text.c_str(), site.function.c_str(), true};
+    // A fuzzer can find the pairs that share a key, which chance does once in 2^32.
+    const std::pair owner(faults.tag, place.text);
+    scribbled_ |= owners_.emplace(detail::pf_key(faults.tag, place), owner).first->second != owner;
+    std::uint32_t at = detail::pf_claim(faults, place);
     const bool stores = at != PF_DETAIL_NO_SLOT;
     std::vector<std::string> shown;
     const auto put = [&](const auto& value) {
@@ -147,7 +152,7 @@ class Run {
         put(id(8));
       }
     }
-    if (stores) detail::pf_finish(faults, at);
+    if (stores) detail::pf_finish(faults, place, at);
     if (detail::pf_room(at) == 0 &&
         detail::count_placeholders(site.format.c_str()) < static_cast<int>(shown.size())) {
       return std::nullopt;
@@ -168,22 +173,26 @@ class Run {
       if (words_[PF_HEADS + record * PF_HEAD_WORDS] != 0) used.push_back(record);
     }
     const std::size_t record = used.empty() ? 0 : used[number(1) % used.size()];
-    const std::size_t start = step == 5 ? 0 : PF_BODIES + record * PF_BODY_WORDS;
-    const std::size_t room = std::size_t{4} * (step == 5 ? PF_BODIES : PF_BODY_WORDS);
-    const std::size_t offset = number(2) % room;
-    bytes(number(1)).copy(reinterpret_cast<char*>(&words_[start]) + offset, room - offset);
+    const bool in_text = number(1) % 2 == 0;
+    const std::size_t size = step == 5 ? PF_BODIES
+                             : in_text ? PF_TEXT_WORDS
+                                       : PF_SLOTS * PF_SLOT_WORDS;
+    const std::size_t start = step == 5 ? 0 : (in_text ? PF_TEXTS : PF_BODIES) + record * size;
+    const std::size_t offset = number(2) % (4 * size);
+    bytes(number(1)).copy(reinterpret_cast<char*>(&words_[start]) + offset, 4 * size - offset);
     if (step != 7) return;
-    const std::size_t size = offset / 4 < PF_TEXT_WORDS ? PF_TEXT_WORDS : PF_SLOT_WORDS;
-    std::uint32_t* block = &words_[start + offset / 4 / size * size];
-    std::uint32_t sum = PF_CHECKSUM_START;
-    for (std::size_t i = 0; i + 1 < size; ++i) sum = PF_CHECKSUM_STEP(sum, block[i]);
-    block[size - 1] = sum;
+    for (std::uint32_t i = 0; i < PF_SLOTS; ++i) {
+      const auto slot = static_cast<std::uint32_t>(record * PF_SLOTS + i);
+      std::uint32_t& sum = words_[PF_BODIES + slot * PF_SLOT_WORDS + PF_SLOT_END];
+      if (sum != 0) sum = detail::checksum(detail::Words(words_.data()), slot);
+    }
   }
 
   std::string_view input_;
   std::vector<std::uint32_t> words_ = std::vector<std::uint32_t>(PF_CHANNEL_WORDS);
   std::deque<Site> sites_;
-  std::map<std::pair<std::uint32_t, std::uint32_t>, Expected> expected_;  ///< By tag and line.
+  std::map<std::pair<std::uint32_t, std::uint32_t>, Expected> expected_;   ///< By tag and line.
+  std::map<std::uint32_t, std::pair<std::uint32_t, const char*>> owners_;  ///< By key.
   std::uint64_t failures_ = 0;
   bool scribbled_ = false;
 };

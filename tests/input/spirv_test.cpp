@@ -45,9 +45,9 @@ TEST(OddShader, ALongChainOfCallsDoesNotOverflowTheStack) {
     module.add(link);
     last = id;
   }
-  Function& claim = named(module, "pf_claim");
-  claim.insert(first(claim, spv::OpFunctionCall),
-               {spv::OpFunctionCall, {void_type, module.new_id(), last}});
+  Function& finish = named(module, "pf_finish");
+  finish.insert(first(finish, spv::OpFunctionCall),
+                {spv::OpFunctionCall, {void_type, module.new_id(), last}});
   EXPECT_EQ(refusal(module.write()), "a check's calls nest deeper than the limit of 64 levels");
 }
 

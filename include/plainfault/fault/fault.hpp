@@ -57,6 +57,9 @@ struct Fault {
 
   /// The values in `message`, in their order. Those that did not fit in the channel are left out.
   std::vector<FaultValue> values{};
+
+  /// False for a check that takes no channel. `tag` and `launch` then mean nothing.
+  bool launch_is_known = true;
 };
 
 /// Work that the driver, and not a check, says has failed.

@@ -1,22 +1,34 @@
 // How a thread reports a fault, written once in what C, C++ and GLSL have in common: no pointers
 // and no casts. It uses only 32-bit relaxed atomics, and no thread ever waits for another.
 //
+// A report has three steps. The thread claims a slot, which it gets only if it is the lowest to
+// have failed so far. It puts its values there. Then it seals the slot. Every GPU kernel with a
+// check carries this code, so whatever the host can work out is left to the host.
+//
 // A language's file defines these, then includes this one:
-//   PF_DETAIL_BEGIN_NAMESPACE, PF_DETAIL_END_NAMESPACE, PF_DETAIL_ROLLED_LOOP, PF_DETAIL_LIKELY(x)
-//   PF_DETAIL_FUNCTION (inlined), PF_DETAIL_COLD_FUNCTION (not), PF_DETAIL_CLAIM_FUNCTION (either)
-//   pf_u32, pf_channel, pf_site, pf_text
-//   pf_words                     a pointer or an index, which can be added to
+//   PF_DETAIL_BEGIN_NAMESPACE, PF_DETAIL_END_NAMESPACE, PF_DETAIL_ROLLED_LOOP
+//   PF_DETAIL_FUNCTION (inlined), PF_DETAIL_LIKELY(x)
+//   PF_DETAIL_OUTER_FUNCTION, PF_DETAIL_COLD_FUNCTION   one of the two is called, if the language
+//                                has calls: the first if a callee can ask which thread it is
+//   pf_u32, pf_channel, pf_site
+//   pf_words, pf_text            each a pointer or an index, which can be added to
 //   pf_load(words, i), pf_store(words, i, word)
-//   pf_increment(words, i), pf_raise(words, i, word)   atomic +1 and max; give the old word
-//   pf_fill(words, i, word)      atomically sets a word if it is zero; gives what it then holds
+//   pf_add(words, i, word), pf_raise(words, i, word)   atomic sum and max; give the old word
+//   pf_fill(words, i, word)      atomically sets a word if it is zero; gives the old word
 //   pf_words_of(channel), pf_tag(channel)
 //   pf_thread_word(channel, k)   x low, x high, y, z
 //   pf_thread_order(channel)     the linear index, at most PF_LAST_ORDER
-//   pf_site_low(site), pf_site_high(site)   the site's identity; 29 bits of the high word count
+//   pf_site_low(site), pf_site_high(site)   the site's identity
 //   pf_site_text(site), pf_site_function(site), pf_text_byte(text, i)
 // It may also define:
 //   PF_DETAIL_LOAD_CACHED(words, i)   a load that need not see other threads' writes in this launch
-//   PF_DETAIL_SMALL_CLAIM        if PF_DETAIL_CLAIM_FUNCTION is not inlined, and must call nothing
+//   PF_DETAIL_OPAQUE(word)            the word, hidden from the optimizer
+//   PF_DETAIL_TEXT_WORD(text, i)      word i of a site's stored text, in place of pf_text_byte
+//   PF_DETAIL_SLOT_WORD(slot, i, x_low, x_high, y, z)   gives word i of a slot that is being
+//   sealed,
+//                                     and stores it if it is the thread's or was held back
+//   PF_DETAIL_ROW(words, row, width)  words + row * width
+//   PF_DETAIL_STORE_TEXT(words, byte, piece)   stores PF_DETAIL_TEXT_STEP bytes at that offset
 #ifndef PLAINFAULT_KERNEL_ALGORITHM_H
 #define PLAINFAULT_KERNEL_ALGORITHM_H
 
@@ -25,13 +37,167 @@
 
 // A cursor is the index of the next free word in a slot. This one has no room, like a full slot's.
 #define PF_DETAIL_NO_SLOT PF_SLOT_END
+// The first number that no slot has.
+#define PF_DETAIL_UNWANTED (PF_RECORDS * PF_SLOTS)
+
+// The word of types for up to four numbers.
+#define PF_DETAIL_TYPES(a, b, c, d) \
+  ((a) | ((b) << PF_TYPE_BITS) | ((c) << (2u * PF_TYPE_BITS)) | ((d) << (3u * PF_TYPE_BITS)))
+
+#ifndef PF_DETAIL_OPAQUE
+#define PF_DETAIL_OPAQUE(word) (word)
+#endif
 
 #ifndef PF_DETAIL_LOAD_CACHED
 #define PF_DETAIL_LOAD_CACHED pf_load
 #endif
 
+#ifndef PF_DETAIL_ROW
+#define PF_DETAIL_ROW(words, row, width) ((words) + (row) * (width))
+#endif
+
+#ifndef PF_DETAIL_STORE_TEXT
+#define PF_DETAIL_TEXT_STEP 4u
+#define PF_DETAIL_STORE_TEXT(words, byte, piece) pf_store(words, (byte) >> 2u, piece)
+#endif
+
 PF_DETAIL_BEGIN_NAMESPACE
 
+// The first factor spreads tags evenly, so that near tags at near sites never share a key. Any
+// other two do by a chance of one in 2^32.
+PF_DETAIL_FUNCTION pf_u32 pf_key(pf_u32 tag, pf_site site) {
+  const pf_u32 key = tag * 0x9E3779B1u + pf_site_high(site) * 0x85EBCA6Bu + pf_site_low(site);
+  return key > 1u ? key : 1u;
+}
+
+// Counts failures. If the thread is the lowest so far, it gives the number of a slot among all of
+// the channel's, and otherwise PF_DETAIL_UNWANTED or more. `first` is the complement of its order.
+//
+// Each write follows a read. In a flood, millions of threads would otherwise fight over one cache
+// line. It takes no struct, since the caller would build one on the passing path.
+PF_DETAIL_COLD_FUNCTION pf_u32 pf_take_slot(pf_words words, pf_u32 tag, pf_u32 key, pf_u32 failures,
+                                            pf_u32 first) {
+  // A key is written once, so threads with one key all end in one record.
+  pf_u32 record = ~0u;
+  pf_u32 found = 0u;
+  pf_words head = words;
+  PF_DETAIL_ROLLED_LOOP
+  do {
+    record = PF_DETAIL_OPAQUE(record + 1u);
+    head = PF_DETAIL_ROW(words, record, PF_HEAD_WORDS);
+    found = pf_load(head, PF_HEADS + PF_HEAD_KEY);
+    if (found == 0u) found = pf_fill(head, PF_HEADS + PF_HEAD_KEY, key);
+  } while (found != 0u && found != key && record != PF_RECORDS);
+  if (pf_load(head, PF_HEADS + PF_HEAD_COUNT) <= PF_COUNT_CAP) {
+    pf_add(head, PF_HEADS + PF_HEAD_COUNT, failures);
+  }
+
+  pf_u32 slot = PF_DETAIL_UNWANTED;
+  if (pf_load(head, PF_HEADS + PF_HEAD_FIRST) < first &&
+      pf_raise(head, PF_HEADS + PF_HEAD_FIRST, first) < first) {
+    // This cannot wrap: each thread that gets here has raised a 32-bit word.
+    const pf_u32 ticket = pf_add(head, PF_HEADS + PF_HEAD_TICKETS, 1u) + 1u;
+    pf_store(head, PF_HEADS + PF_HEAD_TAG, tag);
+    pf_store(head, PF_HEADS + PF_HEAD_TAG + 1u, ~tag);
+    const pf_u32 number = first == ~0u ? 0u : ticket;
+    if (number < PF_SLOTS) slot = record * PF_SLOTS + number;
+  }
+  if (slot < PF_DETAIL_UNWANTED) {
+    pf_store(PF_DETAIL_ROW(words, slot, PF_SLOT_WORDS), PF_BODIES + PF_SLOT_FIRST, first);
+  }
+  return slot;
+}
+
+// Ends a slot: writes its thread, the site's text, and the checksum by which the host knows that
+// both are whole and unharmed. Each thread that has one of a record's slots writes the same text.
+PF_DETAIL_COLD_FUNCTION void pf_seal_slot(pf_words words, pf_u32 slot, pf_text site_text,
+                                          pf_text function, pf_u32 x_low, pf_u32 x_high, pf_u32 y,
+                                          pf_u32 z) {
+  pf_words start = PF_DETAIL_ROW(words, slot, PF_SLOT_WORDS);
+#ifndef PF_DETAIL_SLOT_WORD
+  pf_store(start, PF_BODIES + PF_SLOT_THREAD, x_low);
+  pf_store(start, PF_BODIES + PF_SLOT_THREAD + 1u, x_high);
+  pf_store(start, PF_BODIES + PF_SLOT_THREAD + 2u, y);
+  pf_store(start, PF_BODIES + PF_SLOT_THREAD + 3u, z);
+#endif
+  pf_words stored = PF_DETAIL_ROW(words, slot / PF_SLOTS, PF_TEXT_WORDS);
+  pf_u32 sum = slot;
+  pf_text text = function;
+  PF_DETAIL_ROLLED_LOOP
+  for (pf_u32 i = 0u; i < 4u * PF_TEXT_END; i = PF_DETAIL_OPAQUE(i + PF_DETAIL_TEXT_STEP)) {
+#ifdef PF_DETAIL_SLOT_WORD
+    const pf_u32 value = PF_DETAIL_SLOT_WORD(start + PF_BODIES, i >> 4u, x_low, x_high, y, z);
+#else
+    const pf_u32 value = PF_DETAIL_LOAD_CACHED(PF_DETAIL_ROW(start, i >> 4u, 1u), PF_BODIES);
+#endif
+    if (i == 4u * PF_TEXT_SITE) text = site_text;
+#ifdef PF_DETAIL_TEXT_WORD
+    const pf_u32 piece = PF_DETAIL_TEXT_WORD(text, i >> 2u);
+#else
+    pf_u32 piece = 0u;
+    for (pf_u32 k = 0u; k < PF_DETAIL_TEXT_STEP; ++k) {
+      const pf_u32 next = pf_text_byte(text, 0u);
+      // It stays at the NUL, which so fills the rest of the field.
+      text += PF_DETAIL_OPAQUE(next < 1u ? next : 1u);
+      piece |= next << (8u * k);
+    }
+#endif
+    PF_DETAIL_STORE_TEXT(stored + PF_TEXTS, i, piece);
+    for (pf_u32 k = 0u; k < PF_DETAIL_TEXT_STEP; ++k) {
+      sum = PF_CHECKSUM_STEP(sum, value + ((piece >> (8u * k)) & 0xFFu));
+    }
+  }
+  pf_store(start, PF_BODIES + PF_SLOT_END, sum);
+}
+
+PF_DETAIL_OUTER_FUNCTION pf_u32 pf_reserve(pf_channel channel, pf_site site) {
+  // The order comes first, while few registers are in use.
+  const pf_u32 first = PF_DETAIL_OPAQUE(~pf_thread_order(channel));
+  return pf_take_slot(pf_words_of(channel), pf_tag(channel), pf_key(pf_tag(channel), site), 1u,
+                      first);
+}
+
+PF_DETAIL_OUTER_FUNCTION void pf_close(pf_channel channel, pf_site site, pf_u32 slot) {
+  pf_seal_slot(pf_words_of(channel), slot, pf_site_text(site), pf_site_function(site),
+               pf_thread_word(channel, 0u), pf_thread_word(channel, 1u),
+               pf_thread_word(channel, 2u), pf_thread_word(channel, 3u));
+}
+
+PF_DETAIL_FUNCTION pf_u32 pf_cursor(pf_u32 slot) {
+  return slot < PF_DETAIL_UNWANTED ? PF_BODIES + slot * PF_SLOT_WORDS + PF_SLOT_VALUES
+                                   : PF_DETAIL_NO_SLOT;
+}
+
+// Begins a report. Gives a cursor for the thread's values, or PF_DETAIL_NO_SLOT if they are not
+// wanted.
+PF_DETAIL_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
+  return pf_cursor(pf_reserve(channel, site));
+}
+
+// Ends a report, and gives the failed check's result.
+PF_DETAIL_FUNCTION bool pf_finish(pf_channel channel, pf_site site, pf_u32 at) {
+  if (at != PF_DETAIL_NO_SLOT) pf_close(channel, site, (at - PF_BODIES) / PF_SLOT_WORDS);
+  return false;
+}
+
+// The pf_put functions take a cursor and give the next. A value that does not fit ends the slot,
+// so that the host never takes a later value for it.
+PF_DETAIL_FUNCTION pf_u32 pf_room(pf_u32 at) { return PF_SLOT_END - (at & PF_SLOT_END); }
+
+PF_DETAIL_FUNCTION pf_u32 pf_put_pair(pf_channel channel, pf_u32 at, pf_u32 low, pf_u32 high) {
+  pf_store(pf_words_of(channel) + at, 0u, low);
+  pf_store(pf_words_of(channel) + at, 1u, high);
+  return at + 2u;
+}
+
+PF_DETAIL_FUNCTION pf_u32 pf_put_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
+                                        pf_u32 high) {
+  if (pf_room(at) < 3u) return at | PF_SLOT_END;
+  pf_store(pf_words_of(channel), at, type);
+  return pf_put_pair(channel, at + 1u, low, high);
+}
+
+#ifndef PF_DETAIL_TEXT_WORD
 // Copies text with its NUL into at most `count` words, and gives the index after them.
 PF_DETAIL_FUNCTION pf_u32 pf_copy_text(pf_words words, pf_u32 at, pf_u32 count, pf_text text) {
   pf_u32 word = 0u;
@@ -45,164 +211,6 @@ PF_DETAIL_FUNCTION pf_u32 pf_copy_text(pf_words words, pf_u32 at, pf_u32 count, 
   return at + count;
 }
 
-// Each write in these two follows a read. In a flood, millions of threads would otherwise fight
-// over one cache line.
-PF_DETAIL_FUNCTION bool pf_raises(pf_words words, pf_u32 i, pf_u32 word) {
-  return pf_load(words, i) < word && pf_raise(words, i, word) < word;
-}
-
-PF_DETAIL_FUNCTION bool pf_holds(pf_words words, pf_u32 i, pf_u32 word) {
-  const pf_u32 found = pf_load(words, i);
-  return (found == 0u ? pf_fill(words, i, word) : found) == word;
-}
-
-// A record's key is three odd words. The first has the tag, the others have the site, and the last
-// also has the bits that did not fit.
-PF_DETAIL_FUNCTION pf_u32 pf_key_0(pf_u32 tag) { return (tag << 1u) | 1u; }
-PF_DETAIL_FUNCTION pf_u32 pf_key_1(pf_site site) { return (pf_site_low(site) << 1u) | 1u; }
-PF_DETAIL_FUNCTION pf_u32 pf_key_2(pf_u32 tag, pf_site site) {
-  return (pf_site_high(site) << 3u) | ((pf_site_low(site) >> 31u) << 2u) | ((tag >> 31u) << 1u) |
-         1u;
-}
-
-PF_DETAIL_FUNCTION pf_u32 pf_home_record(pf_u32 tag, pf_u32 key_1) {
-  return ((tag + key_1) * 0x9E3779B1u) >> (32u - PF_RECORD_BITS);
-}
-
-// The record with this key, or PF_RECORDS if all are taken. Key words are written once, and whoever
-// fills one goes on to the next, so threads with one key all end in one record.
-// One loop steps through records and their key words, since a GPU kernel carries this code.
-PF_DETAIL_FUNCTION pf_u32 pf_find_record(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2) {
-  pf_u32 step = 0u;
-  PF_DETAIL_ROLLED_LOOP
-  do {
-    const pf_u32 record = (pf_home_record(tag, key_1) + (step >> 2u)) & (PF_RECORDS - 1u);
-    const pf_u32 k = step & 3u;
-    if (k == 3u) return record;
-    const pf_u32 word = k == 0u ? pf_key_0(tag) : k == 1u ? key_1 : key_2;
-    const bool same = pf_holds(words + PF_HEADS + PF_HEAD_KEY, record * PF_HEAD_WORDS + k, word);
-    step = (same ? step : step | 3u) + 1u;
-  } while (step < 4u * PF_RECORDS);
-  return PF_RECORDS;
-}
-
-// What a record's first failure does: it notes the launch in the status, and writes the text block
-// with its checksum, by which the host knows that the block is whole and unharmed.
-PF_DETAIL_FUNCTION void pf_open_record(pf_words words, pf_u32 record, pf_u32 tag, pf_text site_text,
-                                       pf_text function) {
-  pf_store(words, PF_STATUS_FAILED, 1u);
-  pf_raise(words, PF_STATUS_LOWEST_TAG, ~tag);
-  pf_raise(words, PF_STATUS_HIGHEST_TAG, tag);
-  const pf_u32 arrival = pf_increment(words, PF_STATUS_RECORDS_USED);
-
-  pf_words body = words + PF_BODIES + record * PF_BODY_WORDS;
-  pf_store(body, PF_TEXT_TAG, tag);
-  pf_store(body, PF_TEXT_ARRIVAL, arrival);
-  pf_u32 sum = PF_CHECKSUM_STEP(PF_CHECKSUM_STEP(PF_CHECKSUM_START, tag), arrival);
-  pf_text text = function;
-  pf_u32 copied = 0u;
-  pf_u32 word = 0u;
-  PF_DETAIL_ROLLED_LOOP
-  for (pf_u32 i = 4u * PF_TEXT_FUNCTION; i < 4u * (PF_TEXT_WORDS - 1u); ++i) {
-    if (i == 4u * PF_TEXT_SITE) {
-      text = site_text;
-      copied = 0u;
-    }
-    const pf_u32 next = pf_text_byte(text, copied);
-    if (next != 0u) ++copied;
-    word = (word >> 8u) | (next << 24u);
-    // Past the end of a text, a turn writes a whole word of zeros.
-    if (word == 0u) i |= 3u;
-    pf_store(body, i >> 2u, word);
-    if ((i & 3u) == 3u) sum = PF_CHECKSUM_STEP(sum, word);
-  }
-  pf_store(body, PF_TEXT_WORDS - 1u, sum);
-}
-
-// Counts one failure, and gives its record, or PF_RECORDS if it was dropped.
-PF_DETAIL_FUNCTION pf_u32 pf_count_failure(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
-                                           pf_text text, pf_text function) {
-  const pf_u32 record = pf_find_record(words, tag, key_1, key_2);
-  const pf_u32 head = PF_HEADS + record * PF_HEAD_WORDS;
-  const pf_u32 counter = record == PF_RECORDS ? PF_STATUS_DROPPED : head + PF_HEAD_COUNT;
-  if (pf_load(words, counter) <= PF_COUNT_CAP) {
-    // Zero for the first failure, unless there was no record for it.
-    if ((pf_increment(words, counter) | (record & PF_RECORDS)) == 0u) {
-      pf_open_record(words, record, tag, text, function);
-    }
-  }
-  return record;
-}
-
-// Gives a slot if the thread is the lowest so far. `first` is the complement of its order.
-PF_DETAIL_FUNCTION pf_u32 pf_take_slot(pf_words words, pf_u32 record, pf_u32 first) {
-  pf_words head = words + PF_HEADS + record * PF_HEAD_WORDS;
-  if (record == PF_RECORDS || !pf_raises(head, PF_HEAD_FIRST, first)) return PF_DETAIL_NO_SLOT;
-  // The count cannot wrap: each thread that gets here has raised a 32-bit word.
-  const pf_u32 number = first == ~0u ? PF_SHARED_SLOTS : pf_increment(head, PF_HEAD_SLOTS_USED);
-  if (first != ~0u && number >= PF_SHARED_SLOTS) return PF_DETAIL_NO_SLOT;
-  return PF_BODIES + record * PF_BODY_WORDS + PF_TEXT_WORDS + number * PF_SLOT_WORDS;
-}
-
-// It takes no struct, since the caller would build one on the passing path.
-PF_DETAIL_COLD_FUNCTION pf_u32 pf_claim_slot(pf_words words, pf_u32 tag, pf_u32 key_1, pf_u32 key_2,
-                                             pf_u32 first, pf_text text, pf_text function) {
-  return pf_take_slot(words, pf_count_failure(words, tag, key_1, key_2, text, function), first);
-}
-
-// Whether this failure would change nothing, as nearly all do in a flood.
-PF_DETAIL_FUNCTION bool pf_adds_nothing(pf_words words, pf_u32 tag, pf_site site, pf_u32 first) {
-  pf_words head = words + PF_HEADS + pf_home_record(tag, pf_key_1(site)) * PF_HEAD_WORDS;
-  return PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_COUNT) > PF_COUNT_CAP) &&
-         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_FIRST) >= first) &&
-         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY) == pf_key_0(tag)) &&
-         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY + 1u) == pf_key_1(site)) &&
-         PF_DETAIL_LIKELY(pf_load(head, PF_HEAD_KEY + 2u) == pf_key_2(tag, site));
-}
-
-// Begins a report. Gives a cursor for the thread's values, or PF_DETAIL_NO_SLOT if they are not
-// wanted.
-PF_DETAIL_CLAIM_FUNCTION pf_u32 pf_claim(pf_channel channel, pf_site site) {
-  pf_words words = pf_words_of(channel);
-  const pf_u32 tag = pf_tag(channel);
-#ifdef PF_DETAIL_SMALL_CLAIM
-  // A flood reads the same five words either way. The order comes late, to spare registers.
-  const pf_u32 record = pf_count_failure(words, tag, pf_key_1(site), pf_key_2(tag, site),
-                                         pf_site_text(site), pf_site_function(site));
-  const pf_u32 first = ~pf_thread_order(channel);
-  const pf_u32 slot = pf_take_slot(words, record, first);
-#else
-  const pf_u32 first = ~pf_thread_order(channel);
-  if (pf_adds_nothing(words, tag, site, first)) return PF_DETAIL_NO_SLOT;
-  const pf_u32 slot = pf_claim_slot(words, tag, pf_key_1(site), pf_key_2(tag, site), first,
-                                    pf_site_text(site), pf_site_function(site));
-#endif
-  if (slot == PF_DETAIL_NO_SLOT) return PF_DETAIL_NO_SLOT;
-  pf_store(words + slot, PF_SLOT_FIRST, first);
-  pf_store(words + slot, PF_SLOT_THREAD, pf_thread_word(channel, 0u));
-  pf_store(words + slot, PF_SLOT_THREAD + 1u, pf_thread_word(channel, 1u));
-  pf_store(words + slot, PF_SLOT_THREAD + 2u, pf_thread_word(channel, 2u));
-  pf_store(words + slot, PF_SLOT_THREAD + 3u, pf_thread_word(channel, 3u));
-  return slot + PF_SLOT_VALUES;
-}
-
-// The pf_put functions take a cursor and give the next. A value that does not fit ends the slot,
-// so that the host never takes a later value for it.
-PF_DETAIL_FUNCTION pf_u32 pf_room(pf_u32 at) { return PF_SLOT_END - (at & PF_SLOT_END); }
-
-PF_DETAIL_FUNCTION pf_u32 pf_store_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
-                                          pf_u32 high) {
-  pf_store(pf_words_of(channel) + at, 0u, type);
-  pf_store(pf_words_of(channel) + at, 1u, low);
-  pf_store(pf_words_of(channel) + at, 2u, high);
-  return at + 3u;
-}
-
-PF_DETAIL_FUNCTION pf_u32 pf_put_number(pf_channel channel, pf_u32 at, pf_u32 type, pf_u32 low,
-                                        pf_u32 high) {
-  return pf_room(at) < 3u ? at | PF_SLOT_END : pf_store_number(channel, at, type, low, high);
-}
-
 PF_DETAIL_FUNCTION pf_u32 pf_put_string(pf_channel channel, pf_u32 at, pf_text text) {
   if (pf_room(at) < 2u) return at | PF_SLOT_END;
   pf_store(pf_words_of(channel), at, PF_TYPE_STRING);
@@ -210,6 +218,7 @@ PF_DETAIL_FUNCTION pf_u32 pf_put_string(pf_channel channel, pf_u32 at, pf_text t
   return pf_copy_text(pf_words_of(channel), at + 1u,
                       room < PF_STRING_WORDS ? room : PF_STRING_WORDS, text);
 }
+#endif
 
 PF_DETAIL_FUNCTION pf_u32 pf_stored_axes(pf_u32 rank) {
   return rank < PF_SHAPE_AXES ? rank : PF_SHAPE_AXES;
@@ -225,38 +234,22 @@ PF_DETAIL_FUNCTION pf_u32 pf_put_rank(pf_channel channel, pf_u32 at, pf_u32 rank
   return at + 1u;
 }
 
-PF_DETAIL_FUNCTION pf_u32 pf_put_pair(pf_channel channel, pf_u32 at, pf_u32 low, pf_u32 high) {
-  pf_store(pf_words_of(channel) + at, 0u, low);
-  pf_store(pf_words_of(channel) + at, 1u, high);
-  return at + 2u;
-}
-
-// Ends the slot that `at` is in with its checksum.
-PF_DETAIL_COLD_FUNCTION void pf_seal_slot(pf_words words, pf_u32 at) {
-  pf_u32 sum = PF_CHECKSUM_START;
-  PF_DETAIL_ROLLED_LOOP
-  for (pf_u32 i = 0u; i < PF_SLOT_END; ++i) {
-    sum = PF_CHECKSUM_STEP(sum, PF_DETAIL_LOAD_CACHED(words, (at & ~PF_SLOT_END) | i));
-  }
-  pf_store(words, at | PF_SLOT_END, sum);
-}
-
-// Ends a report, and gives the failed check's result.
-PF_DETAIL_FUNCTION bool pf_finish(pf_channel channel, pf_u32 at) {
-  if (at != PF_DETAIL_NO_SLOT) pf_seal_slot(pf_words_of(channel), at);
-  return false;
-}
-
 // Whether a launch with another tag has failed. On an in-order channel that launch is an earlier
 // one, however tags are numbered. It is also complete, so all threads of this launch agree.
 PF_DETAIL_FUNCTION bool pf_earlier_fault(pf_channel channel) {
-  if (PF_DETAIL_LOAD_CACHED(pf_words_of(channel), PF_STATUS_LOWEST_TAG) <= ~pf_tag(channel) &&
-      PF_DETAIL_LOAD_CACHED(pf_words_of(channel), PF_STATUS_HIGHEST_TAG) <= pf_tag(channel)) {
-    return false;
+  pf_words words = pf_words_of(channel);
+  PF_DETAIL_ROLLED_LOOP
+  for (pf_u32 head = PF_HEADS; head < PF_HEADS + PF_RECORDS * PF_HEAD_WORDS;
+       head += PF_HEAD_WORDS) {
+    if (PF_DETAIL_LIKELY(PF_DETAIL_LOAD_CACHED(words, head + PF_HEAD_KEY) == 0u)) break;
+    if (PF_DETAIL_LOAD_CACHED(words, head + PF_HEAD_TAG) > pf_tag(channel) ||
+        PF_DETAIL_LOAD_CACHED(words, head + PF_HEAD_TAG + 1u) > ~pf_tag(channel)) {
+      if (pf_load(words, PF_STATUS_IN_ORDER) != 1u) break;
+      if (pf_load(words, PF_STATUS_SKIPPED) == 0u) pf_store(words, PF_STATUS_SKIPPED, 1u);
+      return true;
+    }
   }
-  if (pf_load(pf_words_of(channel), PF_STATUS_IN_ORDER) != 1u) return false;
-  pf_raises(pf_words_of(channel), PF_STATUS_SKIPPED, 1u);
-  return true;
+  return false;
 }
 
 PF_DETAIL_END_NAMESPACE

@@ -136,10 +136,13 @@ PF_DETAIL_FUNCTION bool pf_report(pf_channel channel, pf_site site, pf_text /*fo
                                   Values... values) {
   static_assert(FormatMatches<placeholders, sizeof...(Values)>::value, "");
   static_assert(sizeof...(Values) <= PF_MAX_VALUES, "plainfault: a check shows at most 8 values");
-  pf_u32 at = pf_claim(channel, site);
-  if (at == PF_DETAIL_NO_SLOT) return false;
+  const pf_u32 slot = pf_reserve(channel, site);
+  if (slot >= PF_DETAIL_UNWANTED) return false;
+  pf_u32 at = pf_cursor(slot);
   const pf_u32 in_order[] = {at, at = pf_put(channel, at, values)...};
-  return pf_finish(channel, in_order[sizeof...(Values)]);
+  static_cast<void>(in_order);
+  pf_close(channel, site, slot);
+  return false;
 }
 
 template <class Index>

@@ -20,15 +20,15 @@
 
 #if defined(__CUDA_ARCH__) && !defined(__clang__)
 #define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __forceinline__
-#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __noinline__ inline
+#define PF_DETAIL_CALLED_FUNCTION PF_DETAIL_HOST_DEVICE __noinline__ inline
 #define PF_DETAIL_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
 #elif defined(__GNUC__) || defined(__clang__)
 #define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __attribute__((always_inline)) inline
-#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __attribute__((noinline, cold)) inline
+#define PF_DETAIL_CALLED_FUNCTION PF_DETAIL_HOST_DEVICE __attribute__((noinline, cold)) inline
 #define PF_DETAIL_LIKELY(condition) (__builtin_expect(static_cast<bool>(condition), true) != 0)
 #else
 #define PF_DETAIL_FUNCTION PF_DETAIL_HOST_DEVICE __forceinline
-#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_HOST_DEVICE __declspec(noinline) inline
+#define PF_DETAIL_CALLED_FUNCTION PF_DETAIL_HOST_DEVICE __declspec(noinline) inline
 #define PF_DETAIL_LIKELY(condition) static_cast<bool>(condition)
 #endif
 

@@ -5,7 +5,8 @@
 #include <atomic>
 #include <cstring>
 
-#define PF_DETAIL_CLAIM_FUNCTION PF_DETAIL_FUNCTION
+#define PF_DETAIL_OUTER_FUNCTION PF_DETAIL_FUNCTION
+#define PF_DETAIL_COLD_FUNCTION PF_DETAIL_CALLED_FUNCTION
 #define PF_DETAIL_ROLLED_LOOP
 
 PF_DETAIL_BEGIN_NAMESPACE
@@ -21,8 +22,8 @@ PF_DETAIL_FUNCTION void pf_store(pf_words words, pf_u32 i, pf_u32 word) {
   words[i].store(word, std::memory_order_relaxed);
 }
 
-PF_DETAIL_FUNCTION pf_u32 pf_increment(pf_words words, pf_u32 i) {
-  return words[i].fetch_add(1, std::memory_order_relaxed);
+PF_DETAIL_FUNCTION pf_u32 pf_add(pf_words words, pf_u32 i, pf_u32 word) {
+  return words[i].fetch_add(word, std::memory_order_relaxed);
 }
 
 PF_DETAIL_FUNCTION pf_u32 pf_raise(pf_words words, pf_u32 i, pf_u32 word) {
@@ -34,7 +35,8 @@ PF_DETAIL_FUNCTION pf_u32 pf_raise(pf_words words, pf_u32 i, pf_u32 word) {
 
 PF_DETAIL_FUNCTION pf_u32 pf_fill(pf_words words, pf_u32 i, pf_u32 word) {
   pf_u32 old = 0;
-  return words[i].compare_exchange_strong(old, word, std::memory_order_relaxed) ? word : old;
+  words[i].compare_exchange_strong(old, word, std::memory_order_relaxed);
+  return old;
 }
 
 PF_DETAIL_FUNCTION pf_words pf_words_of(pf_channel channel) {

@@ -20,7 +20,7 @@
        ? PF_DETAIL_CALL(pf_report) <                                                    \
              PF_DETAIL_CALL(count_placeholders)("" PF_DETAIL_FIRST(__VA_ARGS__)) >      \
              (faults, PF_DETAIL_KERNEL_SITE(PF_DETAIL_FIRST(__VA_ARGS__)), __VA_ARGS__) \
-       : PF_DETAIL_CALL(pf_finish)(faults, PF_DETAIL_NO_SLOT))
+       : PF_DETAIL_CALL(pf_finish)(faults, {}, PF_DETAIL_NO_SLOT))
 
 /// A value that is shown as a shape: `rank` integers at `sizes`.
 #define PF_SHAPE(sizes, rank) PF_DETAIL_CALL(pf_shape_of)(sizes, rank)

@@ -16,6 +16,7 @@
 #include "report_chain.h"
 
 #define PF_DETAIL_CALL(name) name
+#define PF_DETAIL_SITE_AGAIN(site) (pf_held_count = 0u, uvec2(0u))
 #define PF_DETAIL_CHANNEL_OF(name) name
 #define PF_DETAIL_INDEX_VARIABLE(index) index
 #define PF_DETAIL_SCALAR(value) pf_scalar_of(value)

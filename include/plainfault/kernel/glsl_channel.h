@@ -2,7 +2,8 @@
 //
 // GLSL has no strings, so a site's format travels as the argument of a debugPrintfEXT. The pass,
 // `plainfault spirv`, takes that call out and gives the site its own pf_text_word. It finds these
-// by name: pf_unknown_site, pf_text_word, pf_require_pass, pf_claim, pf_put and pf_group_size.
+// by name: pf_unknown_site, pf_text_word, pf_require_pass, pf_claim, pf_put, pf_finish and
+// pf_group_size.
 #ifndef PLAINFAULT_KERNEL_GLSL_CHANNEL_H
 #define PLAINFAULT_KERNEL_GLSL_CHANNEL_H
 
@@ -12,7 +13,7 @@
 #define PF_DETAIL_END_NAMESPACE
 #define PF_DETAIL_FUNCTION
 #define PF_DETAIL_COLD_FUNCTION
-#define PF_DETAIL_CLAIM_FUNCTION
+#define PF_DETAIL_OUTER_FUNCTION
 #define PF_DETAIL_ROLLED_LOOP [[dont_unroll]]
 #define PF_DETAIL_LIKELY(condition) (condition)
 
@@ -21,15 +22,15 @@
 #define pf_channel uint
 // A hash of the site's text.
 #define pf_site uvec2
-// The offset of a text among its site's bytes.
+// Unused: a site has its own pf_text_word.
 #define pf_text uint
 
 // A buffer cannot be a parameter, so PF_CHANNEL defines these where it declares the buffer.
 uint pf_load(uint words, uint i);
 void pf_store(uint words, uint i, uint word);
-uint pf_increment(uint words, uint i);
+uint pf_add(uint words, uint i, uint word);
 uint pf_raise(uint words, uint i, uint word);
-uint pf_exchange_zero(uint words, uint i, uint word);
+uint pf_fill(uint words, uint i, uint word);
 uint pf_tag(uint channel);
 
 // clang-format off
@@ -42,9 +43,9 @@ uint pf_tag(uint channel);
   };                                                                                               \
   uint pf_load(uint words, uint i) { return pf_buffer[words + i]; }                                \
   void pf_store(uint words, uint i, uint word) { pf_buffer[words + i] = word; }                    \
-  uint pf_increment(uint words, uint i) { return atomicAdd(pf_buffer[words + i], 1u); }            \
+  uint pf_add(uint words, uint i, uint word) { return atomicAdd(pf_buffer[words + i], word); }     \
   uint pf_raise(uint words, uint i, uint word) { return atomicMax(pf_buffer[words + i], word); }   \
-  uint pf_exchange_zero(uint words, uint i, uint word) {                                           \
+  uint pf_fill(uint words, uint i, uint word) {                                                    \
     return atomicCompSwap(pf_buffer[words + i], 0u, word);                                         \
   }                                                                                                \
   uint pf_tag(uint pf_unused) { return uint(tag); }                                                \
@@ -54,17 +55,12 @@ uint pf_tag(uint channel);
 #define PF_CHANNEL(name, set_number, binding_number, tag) const uint name = 0u
 uint pf_load(uint words, uint i) { return 0u; }
 void pf_store(uint words, uint i, uint word) {}
-uint pf_increment(uint words, uint i) { return 0u; }
+uint pf_add(uint words, uint i, uint word) { return 0u; }
 uint pf_raise(uint words, uint i, uint word) { return 0u; }
-uint pf_exchange_zero(uint words, uint i, uint word) { return 0u; }
+uint pf_fill(uint words, uint i, uint word) { return 0u; }
 uint pf_tag(uint channel) { return 0u; }
 #endif
 // clang-format on
-
-uint pf_fill(uint words, uint i, uint word) {
-  const uint old = pf_exchange_zero(words, i, word);
-  return old == 0u ? word : old;
-}
 
 uint pf_words_of(uint channel) { return 0u; }
 
@@ -93,7 +89,7 @@ uint pf_thread_order(uint channel) {
 uint pf_site_low(uvec2 site) { return site.x; }
 uint pf_site_high(uvec2 site) { return site.y; }
 uint pf_site_text(uvec2 site) { return 0u; }
-uint pf_site_function(uvec2 site) { return 4u * PF_TEXT_SITE_WORDS; }
+uint pf_site_function(uvec2 site) { return 0u; }
 
 // Until the pass has run, each site's text has no file, and the format
 // "this shader has checks, but skipped the pass: run plainfault spirv on it".
@@ -102,19 +98,38 @@ uint pf_text_word(uint i) {
                              0x6B636568u, 0x62202C73u, 0x73207475u, 0x7070696Bu, 0x74206465u,
                              0x70206568u, 0x3A737361u, 0x6E757220u, 0x616C7020u, 0x61666E69u,
                              0x20746C75u, 0x72697073u, 0x6E6F2076u, 0x00746920u);
-  return i < uint(text.length()) ? text[i] : 0u;
+  return i - PF_TEXT_SITE < uint(text.length()) ? text[i - PF_TEXT_SITE] : 0u;
 }
 
-uint pf_text_byte(uint text, uint i) {
-  return (pf_text_word((text + i) >> 2u) >> (8u * (i & 3u))) & 0xFFu;
+#define PF_DETAIL_TEXT_WORD(text, i) pf_text_word(i)
+
+// Older lavapipe runs both sides of a branch, so a check that holds pays for each store that is
+// written here. A helper check therefore holds back its words, and one store in a loop writes them.
+#define PF_DETAIL_HELD_WORDS 9u
+uint pf_held[PF_DETAIL_HELD_WORDS];
+// Each report sets this before it ends. With -gV, glslang 12 crashes on an initializer here.
+uint pf_held_count;
+
+uint pf_slot_word(uint slot, uint i, uint x_low, uint x_high, uint y, uint z) {
+  const uint k = i - PF_SLOT_THREAD;
+  if (k >= 4u + pf_held_count) return pf_load(slot, i);
+  uint word = k == 0u ? x_low : k == 1u ? x_high : k == 2u ? y : z;
+  // Unrolled, the array stays in registers.
+  [[unroll]] for (uint held = 0u; held < PF_DETAIL_HELD_WORDS; ++held) {
+    if (held < pf_held_count && k == 4u + held) word = pf_held[held];
+  }
+  pf_store(slot, i, word);
+  return word;
 }
+#define PF_DETAIL_SLOT_WORD pf_slot_word
 
 #include "algorithm.h"
 
 // The pass empties this. Without the pass, the first check to run says so, even one that holds.
 void pf_require_pass() {
 #if PF_REPORTING
-  pf_finish(0u, pf_claim(0u, uvec2(0u)));
+  pf_held_count = 0u;
+  pf_finish(0u, uvec2(0u), pf_claim(0u, uvec2(0u)));
 #endif
 }
 

@@ -38,25 +38,29 @@ uint pf_put(uint channel, uint at, pf_scalar value) {
   return pf_put_number(channel, at, value.type, value.bits.x, value.bits.y);
 }
 
-// For the few values of a helper check, which always fit.
-uint pf_store_scalar(uint channel, uint at, pf_scalar value) {
-  if (value.type == PF_TYPE_NONE) return at;
-  return pf_store_number(channel, at, value.type, value.bits.x, value.bits.y);
-}
-
-// Gives `ok`, and reports the values unless it holds.
+// Gives `ok`, and reports the values unless it holds. The last three may be nothing.
 bool pf_check_scalars(uint channel, uvec2 site, bool ok, pf_scalar a, pf_scalar b, pf_scalar c,
                       pf_scalar d) {
 #if PF_REPORTING
   if (!ok) {
-    uint at = pf_claim(channel, site);
-    if (at != PF_DETAIL_NO_SLOT) {
-      at = pf_store_scalar(channel, pf_store_scalar(channel, at, a), b);
-      pf_seal_slot(0u, pf_store_scalar(channel, pf_store_scalar(channel, at, c), d));
+    const uint slot = pf_reserve(channel, site);
+    if (slot < PF_DETAIL_UNWANTED) {
+      pf_held = uint[](PF_DETAIL_TYPES(a.type, b.type, c.type, d.type), a.bits.x, a.bits.y,
+                       b.bits.x, b.bits.y, c.bits.x, c.bits.y, d.bits.x, d.bits.y);
+      pf_held_count = b.type == PF_TYPE_NONE ? 3u : d.type == PF_TYPE_NONE ? 7u : 9u;
+      pf_close(channel, site, slot);
+      pf_held_count = 0u;
     }
   }
 #endif
   return ok;
+}
+
+bool pf_check_placed(uint channel, uvec2 site, bool ok, pf_scalar index, pf_scalar position,
+                     pf_scalar dim, pf_scalar size) {
+  const bool placed = position.type != PF_TYPE_NONE;
+  return pf_check_scalars(channel, site, ok, index, placed ? position : dim, placed ? dim : size,
+                          placed ? size : position);
 }
 
 bool pf_below(uvec2 a, uvec2 b) { return a.y == b.y ? a.x < b.x : a.y < b.y; }
@@ -77,7 +81,7 @@ bool pf_index_fits(pf_scalar index, pf_scalar size) {
 
 bool pf_check_index(uint channel, uvec2 site, pf_scalar index, pf_scalar dim, pf_scalar size,
                     pf_scalar position) {
-  return pf_check_scalars(channel, site, pf_index_fits(index, size), index, position, dim, size);
+  return pf_check_placed(channel, site, pf_index_fits(index, size), index, position, dim, size);
 }
 
 // The index counted from the front. It is negative if the index is below -size.
@@ -97,7 +101,7 @@ bool pf_wrap_index(uint channel, uvec2 site, inout int index, pf_scalar dim, pf_
   const pf_scalar wrapped = pf_wrapped(given, size);
   const bool ok = pf_index_fits(wrapped, size) && pf_below(wrapped.bits, uvec2(0x80000000u, 0u));
   if (ok) index = int(wrapped.bits.x);
-  return pf_check_scalars(channel, site, ok, given, position, dim, size);
+  return pf_check_placed(channel, site, ok, given, position, dim, size);
 }
 
 #define PF_DETAIL_SAFE_INDEX_OVERLOAD(T)                                                      \

@@ -24,7 +24,7 @@ bool pf_wrap_index(uint channel, uvec2 site, inout int64_t index, pf_scalar dim,
   const pf_scalar wrapped = pf_wrapped(given, size);
   const bool ok = pf_index_fits(wrapped, size);
   if (ok) index = packInt2x32(ivec2(wrapped.bits));
-  return pf_check_scalars(channel, site, ok, given, position, dim, size);
+  return pf_check_placed(channel, site, ok, given, position, dim, size);
 }
 
 // A type of its own, so that only a check which has a double does arithmetic on doubles.

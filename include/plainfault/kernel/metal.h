@@ -33,7 +33,7 @@ PF_DETAIL_FUNCTION pf_site pf_make_site(pf_text text, pf_text function) {
 
 PF_DETAIL_FUNCTION bool pf_site_reports(pf_site site) { return site.hash != 0ul; }
 PF_DETAIL_FUNCTION uint pf_site_low(pf_site site) { return uint(site.hash); }
-PF_DETAIL_FUNCTION uint pf_site_high(pf_site site) { return uint(site.hash >> 35u); }
+PF_DETAIL_FUNCTION uint pf_site_high(pf_site site) { return uint(site.hash >> 32u); }
 PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return site.text; }
 PF_DETAIL_FUNCTION pf_text pf_site_function(pf_site site) { return site.function; }
 PF_DETAIL_FUNCTION uint pf_text_byte(pf_text text, uint i) { return uchar(text[i]); }
@@ -125,7 +125,7 @@ PF_DETAIL_FUNCTION bool pf_report(pf_channel channel, pf_site site, pf_text /*fo
   static_assert(FormatMatches<placeholders, sizeof...(Values)>::value, "");
   static_assert(sizeof...(Values) <= PF_MAX_VALUES, "plainfault: a check shows at most 8 values");
   const uint at = pf_claim(channel, site);
-  return at != PF_DETAIL_NO_SLOT && pf_finish(channel, pf_put_each(channel, at, values...));
+  return at != PF_DETAIL_NO_SLOT && pf_finish(channel, site, pf_put_each(channel, at, values...));
 }
 
 PF_DETAIL_FUNCTION bool pf_wrap_index(pf_channel channel, pf_site site, thread long& index,

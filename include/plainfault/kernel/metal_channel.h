@@ -16,7 +16,7 @@
 // These are static, so that several files which include this header link into one library.
 #define PF_DETAIL_FUNCTION static inline __attribute__((always_inline, unused))
 #define PF_DETAIL_COLD_FUNCTION static __attribute__((noinline, unused))
-#define PF_DETAIL_CLAIM_FUNCTION PF_DETAIL_FUNCTION
+#define PF_DETAIL_OUTER_FUNCTION PF_DETAIL_FUNCTION
 #define PF_DETAIL_ROLLED_LOOP _Pragma("clang loop unroll(disable)")
 #define PF_DETAIL_HAS_DOUBLE 0
 
@@ -53,8 +53,8 @@ PF_DETAIL_FUNCTION void pf_store(pf_words words, uint i, uint word) {
   ::metal::atomic_store_explicit(words + i, word, ::metal::memory_order_relaxed);
 }
 
-PF_DETAIL_FUNCTION uint pf_increment(pf_words words, uint i) {
-  return ::metal::atomic_fetch_add_explicit(words + i, 1u, ::metal::memory_order_relaxed);
+PF_DETAIL_FUNCTION uint pf_add(pf_words words, uint i, uint word) {
+  return ::metal::atomic_fetch_add_explicit(words + i, word, ::metal::memory_order_relaxed);
 }
 
 PF_DETAIL_FUNCTION uint pf_raise(pf_words words, uint i, uint word) {
@@ -68,7 +68,7 @@ PF_DETAIL_FUNCTION uint pf_fill(pf_words words, uint i, uint word) {
       words + i, &old, word, ::metal::memory_order_relaxed, ::metal::memory_order_relaxed)) {
     if (old != 0u) return old;
   }
-  return word;
+  return 0u;
 }
 
 PF_DETAIL_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }

@@ -13,6 +13,7 @@
 #define PF_PASS(name) name, name##_pf_tag
 
 #define PF_DETAIL_CALL(name) name
+#define PF_DETAIL_SITE_AGAIN(site) site
 #define PF_DETAIL_CHANNEL_OF(name) pf_make_channel(name, name##_pf_tag)
 #if PF_STRICT_OPENCL
 // Plain OpenCL C has no constant expression for this.
@@ -25,8 +26,9 @@
   (&(index) + 0 * sizeof(char[sizeof(*&(index) = 0) == 8 && PF_DETAIL_IS_SIGNED(index) ? 1 : -1]))
 
 // A hash of the line and the last 16 bytes of the file's name, which the compiler folds.
-#define PF_DETAIL_SALT_1(salt, k) \
-  PF_CHECKSUM_STEP(salt, (uchar)__FILE__[sizeof(__FILE__) > (k) ? sizeof(__FILE__) - 1 - (k) : 0])
+#define PF_DETAIL_SALT_1(salt, k)                                                        \
+  (((salt) ^ (uchar)__FILE__[sizeof(__FILE__) > (k) ? sizeof(__FILE__) - 1 - (k) : 0]) * \
+   0x01000193u)
 #define PF_DETAIL_SALT_4(salt, k) \
   PF_DETAIL_SALT_1(               \
       PF_DETAIL_SALT_1(PF_DETAIL_SALT_1(PF_DETAIL_SALT_1(salt, k), (k) + 1), (k) + 2), (k) + 3)

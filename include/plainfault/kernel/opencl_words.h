@@ -10,13 +10,14 @@ typedef volatile __global uint* pf_words;
 
 PF_DETAIL_FUNCTION uint pf_load(pf_words words, uint i) { return words[i]; }
 PF_DETAIL_FUNCTION void pf_store(pf_words words, uint i, uint word) { words[i] = word; }
-PF_DETAIL_FUNCTION uint pf_increment(pf_words words, uint i) { return atomic_inc(words + i); }
+PF_DETAIL_FUNCTION uint pf_add(pf_words words, uint i, uint word) {
+  return atomic_add(words + i, word);
+}
 PF_DETAIL_FUNCTION uint pf_raise(pf_words words, uint i, uint word) {
   return atomic_max(words + i, word);
 }
 PF_DETAIL_FUNCTION uint pf_fill(pf_words words, uint i, uint word) {
-  const uint old = atomic_cmpxchg(words + i, 0u, word);
-  return old == 0u ? word : old;
+  return atomic_cmpxchg(words + i, 0u, word);
 }
 
 #endif

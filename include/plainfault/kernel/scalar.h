@@ -5,6 +5,8 @@
 //   pf_u64, pf_i64, PF_DETAIL_HAS_DOUBLE, pf_site_reports(site)
 //   pf_float_bits(float); with PF_DETAIL_HAS_DOUBLE also pf_double_bits(double) and
 //   pf_bits_float(pf_u32)
+// It may also define:
+//   PF_DETAIL_COMPARES_TWICE   if two comparisons cost less than working out a limit for one
 #ifndef PLAINFAULT_KERNEL_SCALAR_H
 #define PLAINFAULT_KERNEL_SCALAR_H
 
@@ -38,25 +40,33 @@ PF_DETAIL_FUNCTION pf_u32 pf_put_axis(pf_channel channel, pf_u32 at, pf_i64 size
 
 PF_DETAIL_FUNCTION pf_scalar pf_nothing(void) { return pf_make_scalar(PF_TYPE_NONE, 0u); }
 
-// For the few values of a helper check, which always fit.
-PF_DETAIL_FUNCTION pf_u32 pf_store_scalar(pf_words values, pf_u32 i, pf_scalar value) {
-  if (value.type == PF_TYPE_NONE) return i;
-  pf_store(values, i, value.type);
-  pf_store(values, i + 1u, (pf_u32)value.bits);
-  pf_store(values, i + 2u, (pf_u32)(value.bits >> 32u));
-  return i + 3u;
+PF_DETAIL_FUNCTION void pf_store_bits(pf_words words, pf_u32 i, pf_u64 bits) {
+  pf_store(words, i, (pf_u32)bits);
+  pf_store(words, i + 1u, (pf_u32)(bits >> 32u));
 }
 
+// Reports the few values of a helper check, which always fit. The last three may be nothing.
 PF_DETAIL_FUNCTION bool pf_report_scalars(pf_channel channel, pf_site site, pf_scalar a,
                                           pf_scalar b, pf_scalar c, pf_scalar d) {
   if (!pf_site_reports(site)) return false;
-  const pf_u32 at = pf_claim(channel, site);
-  if (at == PF_DETAIL_NO_SLOT) return false;
-  pf_words values = pf_words_of(channel) + at;
-  const pf_u32 half_way = pf_store_scalar(values, pf_store_scalar(values, 0u, a), b);
-  pf_store_scalar(values, pf_store_scalar(values, half_way, c), d);
-  pf_seal_slot(pf_words_of(channel), at);
+  const pf_u32 slot = pf_reserve(channel, site);
+  if (slot >= PF_DETAIL_UNWANTED) return false;
+  pf_words values =
+      PF_DETAIL_ROW(pf_words_of(channel), slot, PF_SLOT_WORDS) + PF_BODIES + PF_SLOT_VALUES;
+  pf_store(values, 0u, PF_DETAIL_TYPES(a.type, b.type, c.type, d.type));
+  pf_store_bits(values, 1u, a.bits);
+  if (b.type != PF_TYPE_NONE) pf_store_bits(values, 3u, b.bits);
+  if (c.type != PF_TYPE_NONE) pf_store_bits(values, 5u, c.bits);
+  if (d.type != PF_TYPE_NONE) pf_store_bits(values, 7u, d.bits);
+  pf_close(channel, site, slot);
   return false;
+}
+
+PF_DETAIL_FUNCTION bool pf_report_index(pf_channel channel, pf_site site, pf_scalar index,
+                                        pf_scalar dim, pf_scalar size, pf_scalar position) {
+  return position.type == PF_TYPE_NONE
+             ? pf_report_scalars(channel, site, index, dim, size, position)
+             : pf_report_scalars(channel, site, index, position, dim, size);
 }
 
 PF_DETAIL_FUNCTION bool pf_is_negative(pf_scalar integer) {
@@ -72,10 +82,19 @@ PF_DETAIL_FUNCTION pf_u64 pf_index_limit(pf_u32 index_type, pf_scalar size) {
   return index_type == PF_TYPE_SIGNED && size.bits > sign_bit ? sign_bit : size.bits;
 }
 
+PF_DETAIL_FUNCTION bool pf_index_fits(pf_scalar index, pf_scalar size) {
+#ifdef PF_DETAIL_COMPARES_TWICE
+  if (index.type == PF_TYPE_SIGNED && size.type == PF_TYPE_SIGNED) {
+    return (pf_i64)index.bits >= 0 && (pf_i64)index.bits < (pf_i64)size.bits;
+  }
+#endif
+  return index.bits < pf_index_limit(index.type, size);
+}
+
 PF_DETAIL_FUNCTION bool pf_check_index(pf_channel channel, pf_site site, pf_scalar index,
                                        pf_scalar dim, pf_scalar size, pf_scalar position) {
-  if (PF_DETAIL_LIKELY(index.bits < pf_index_limit(index.type, size))) return true;
-  return pf_report_scalars(channel, site, index, position, dim, size);
+  if (PF_DETAIL_LIKELY(pf_index_fits(index, size))) return true;
+  return pf_report_index(channel, site, index, dim, size, position);
 }
 
 PF_DETAIL_FUNCTION pf_i64 pf_safe_index(pf_channel channel, pf_site site, pf_scalar index,
@@ -89,8 +108,8 @@ PF_DETAIL_FUNCTION pf_i64 pf_wrapped_index(pf_channel channel, pf_site site, pf_
   const pf_u64 limit = pf_index_limit(PF_TYPE_SIGNED, size);
   const pf_u64 wrapped = (pf_u64)index + (index < 0 ? size.bits : 0u);
   if (PF_DETAIL_LIKELY(wrapped < limit)) return (pf_i64)wrapped;
-  pf_report_scalars(channel, site, pf_make_scalar(PF_TYPE_SIGNED, (pf_u64)index), position, dim,
-                    size);
+  pf_report_index(channel, site, pf_make_scalar(PF_TYPE_SIGNED, (pf_u64)index), dim, size,
+                  position);
   return -1;
 }
 

@@ -13,7 +13,7 @@
 #define PF_DETAIL_FUNCTION PFB_STATIC __attribute__((always_inline))
 // The rewriter defines PFB_COLD_LINKAGE, for the reason that linkage.hpp gives.
 #define PF_DETAIL_COLD_FUNCTION PFB_COLD_LINKAGE __attribute__((noinline))
-#define PF_DETAIL_CLAIM_FUNCTION PF_DETAIL_FUNCTION
+#define PF_DETAIL_OUTER_FUNCTION PF_DETAIL_FUNCTION
 #define PF_DETAIL_LIKELY(condition) __builtin_expect((condition) != 0, 1)
 
 #include "../../../include/plainfault/kernel/opencl_words.h"
@@ -21,7 +21,6 @@
 typedef uint pf_u32;
 // The site in the low word and the object in the high one.
 typedef ulong pf_site;
-// A site, or 0 for the format that all share.
 typedef ulong pf_text;
 typedef struct {
   pf_words words;
@@ -30,22 +29,33 @@ typedef struct {
   uint4 thread;
 } pf_channel;
 
-__constant char pf_format[] = "0.0\037\037{} {} {}";
-
 PF_DETAIL_FUNCTION pf_words pf_words_of(pf_channel channel) { return channel.words; }
 PF_DETAIL_FUNCTION uint pf_tag(pf_channel channel) { return channel.tag; }
 PF_DETAIL_FUNCTION uint pf_thread_order(pf_channel channel) { return channel.order; }
 PF_DETAIL_FUNCTION uint pf_thread_word(pf_channel channel, uint k) { return channel.thread[k]; }
 PF_DETAIL_FUNCTION uint pf_site_low(pf_site site) { return (uint)site; }
 PF_DETAIL_FUNCTION uint pf_site_high(pf_site site) { return (uint)(site >> 32); }
-PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return 0; }
-// In place of a function's name, the site in 16 hexadecimal digits.
+PF_DETAIL_FUNCTION pf_text pf_site_text(pf_site site) { return site; }
 PF_DETAIL_FUNCTION pf_text pf_site_function(pf_site site) { return site; }
-PF_DETAIL_FUNCTION uint pf_text_byte(pf_text text, uint i) {
-  if (text == 0) return (uint)pf_format[i];
-  const uint digit = (uint)(text >> (60u - 4u * i)) & 15u;
-  return i >= 16u ? 0u : digit + (digit < 10u ? '0' : 'a' - 10);
+
+// In place of a function's name, the site in 16 hexadecimal digits. All sites then share the text
+// "0.0\037\037{} {} {}".
+PF_DETAIL_FUNCTION uint pf_text_word(pf_text site, uint i) {
+  if (i >= 4u) {
+    i -= PF_TEXT_SITE;
+    return i == 0u   ? 0x1F302E30u
+           : i == 1u ? 0x207D7B1Fu
+           : i == 2u ? 0x7B207D7Bu
+           : i == 3u ? 0x7Du
+                     : 0u;
+  }
+  const uint four = (uint)(site >> (48u - 16u * i));
+  const uint digits =
+      (four >> 12 & 15u) | (four & 0xF00u) | (four & 0xF0u) << 12 | (four & 15u) << 24;
+  const uint letters = (digits + 0x06060606u) >> 4 & 0x01010101u;
+  return digits + 0x30303030u + letters * ('a' - '0' - 10);
 }
+#define PF_DETAIL_TEXT_WORD pf_text_word
 
 #include "../../../include/plainfault/kernel/algorithm.h"
 
@@ -109,12 +119,14 @@ PF_DETAIL_COLD_FUNCTION void pfb_report(__global uint* words, uint tag, pf_site 
                                         uint z) {
   const pf_channel channel = {words, tag, order < PF_LAST_ORDER ? (uint)order : PF_LAST_ORDER,
                               (uint4)((uint)x, (uint)(x >> 32), y, z)};
+  // The host reads only this word unless it is set.
+  if (pf_load(words, PF_STATUS_FAILED) == 0u) pf_store(words, PF_STATUS_FAILED, 1u);
   uint at = pf_claim(channel, site);
   if (at == PF_DETAIL_NO_SLOT) return;
   at = pf_put_number(channel, at, PF_TYPE_SIGNED, (uint)offset, (uint)(offset >> 32));
   at = pf_put_number(channel, at, PF_TYPE_UNSIGNED, (uint)bytes, (uint)(bytes >> 32));
   at = pf_put_number(channel, at, PF_TYPE_UNSIGNED, (uint)size, (uint)(size >> 32));
-  pf_finish(channel, at);
+  pf_finish(channel, site, at);
 }
 
 PF_DETAIL_FUNCTION bool pfb_inside(pfb_object object, ulong address, ulong bytes) {
@@ -151,7 +163,7 @@ PF_DETAIL_FUNCTION void pfb_fail(pfb_context context, pf_site site, ulong offset
   } else if (entry->site == site) {
     entry->count = min(entry->count, PF_COUNT_CAP) + 1;
   } else {
-    pf_raises(context->words, PF_STATUS_DROPPED, 1u);
+    pf_raise(context->words, PF_STATUS_DROPPED, 1u);
   }
 }
 
@@ -160,10 +172,9 @@ PF_DETAIL_FUNCTION void pfb_report_pending(pfb_context context) {
     const pfb_pending entry = context->pending[i];
     if (entry.count == 0) continue;
     pfb_report_here(context, entry.site, entry.offset, entry.bytes, entry.size);
-    const uint record = pf_find_record(context->words, context->tag, pf_key_1(entry.site),
-                                       pf_key_2(context->tag, entry.site));
-    const pf_words count = context->words + PF_HEADS + record * PF_HEAD_WORDS + PF_HEAD_COUNT;
-    if (record != PF_RECORDS && *count <= PF_COUNT_CAP) atomic_add(count, entry.count - 1);
+    // The rest are only counted: no thread is lower than the order that 0 stands for.
+    pf_take_slot(context->words, context->tag, pf_key(context->tag, entry.site), entry.count - 1,
+                 0u);
   }
 }
 #else

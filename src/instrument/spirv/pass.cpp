@@ -157,15 +157,14 @@ class Specializer {
   std::map<Id, Id> versions_;
 };
 
-// The two fields that pf_site_text and pf_site_function point into. `number` keeps two checks on
-// one line apart.
+// The text as the channel stores it. `number` keeps two checks on one line apart.
 std::string site_text(const ShaderSite& site, std::size_t number, const std::string& prefix) {
   const std::size_t start = starts_with(site.file, prefix) ? prefix.size() : 0;
-  std::string text = std::to_string(site.line) + "." + std::to_string(number) + "\037" +
-                     site.file.substr(start) + "\037" + site.format;
-  text.resize(std::size_t{4} * PF_TEXT_SITE_WORDS);
-  text += site.function;
-  text.resize(std::size_t{4} * (PF_TEXT_SITE_WORDS + PF_TEXT_FUNCTION_WORDS));
+  std::string text = site.function;
+  text.resize(std::size_t{4} * PF_TEXT_SITE);
+  text += std::to_string(site.line) + "." + std::to_string(number) + "\037" +
+          site.file.substr(start) + "\037" + site.format;
+  text.resize(std::size_t{4} * PF_TEXT_END);
   return text;
 }
 

@@ -86,15 +86,17 @@ Position consumer(Position producer, Position end) {
   });
 }
 
-// GLSL cannot do this as it compiles, as C++ does.
-void check_format(const Module& module, const ShaderSite& site, Position claim, Position end) {
+// The call that ends the report which `claim` begins. It also checks the format, which GLSL cannot
+// do as it compiles, as C++ does.
+Position finish_of(const Module& module, const ShaderSite& site, Position claim, Position end) {
   int values = 0;
-  for (auto put = consumer(claim, end);
-       put != end && module.name(put->operands[callee]) == "pf_put"; put = consumer(put, end)) {
-    ++values;
+  auto next = consumer(claim, end);
+  for (; next != end && module.name(next->operands[callee]) == "pf_put"; ++values) {
+    next = consumer(next, end);
   }
+  if (next == end || module.name(next->operands[callee]) != "pf_finish") refuse_changed_module();
   const int placeholders = detail::count_placeholders(site.format.c_str());
-  if (placeholders == values) return;
+  if (placeholders == values) return next;
   std::string reason = "the format \"" + site.format + "\" ";
   if (placeholders < 0) {
     reason += "has a brace that is not part of {}, {{ or }}";
@@ -137,7 +139,9 @@ ShaderSite read_site(const Module& module, Function& function, Position marker,
            "this glslang has damaged the format's letters that are not ASCII; keep to ASCII, or "
            "use a newer glslang");
   }
-  if (module.name(report->operands[callee]) == "pf_claim") check_format(module, site, report, end);
+  if (module.name(report->operands[callee]) == "pf_claim") {
+    site.report = &*finish_of(module, site, report, end);
+  }
   return site;
 }
 

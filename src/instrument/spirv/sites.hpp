@@ -19,7 +19,7 @@ struct ShaderSite {
   Instruction* marker = nullptr;
   /// The call of pf_unknown_site.
   Instruction* placeholder = nullptr;
-  /// The call that takes the placeholder's result, and reports.
+  /// The call that writes the site's text: a helper check, or the end of a report.
   Instruction* report = nullptr;
 };
 

@@ -39,6 +39,15 @@ else()
   skipped_test(Footprint.three_checks_fit_the_limits "the limits are for nvcc 13.0, with readelf")
 endif()
 
+# few_registers(NAME OPTION...)
+function(few_registers name)
+  command_test(FewRegisters.${name} "${CUDAToolkit_NVCC_EXECUTABLE}" ${ARGN} -cubin
+    "-I${PROJECT_SOURCE_DIR}/include" "${CMAKE_CURRENT_SOURCE_DIR}/few_registers.cu" -o ${name}.cubin)
+endfunction()
+few_registers(separate_compilation -arch=sm_90 -rdc=true)
+few_registers(separate_compilation_for_a_debugger -arch=sm_90 -rdc=true -G)
+few_registers(specialised_warps -gencode arch=compute_90a,code=sm_90a)
+
 if(TARGET CUDA::nvrtc)
   plainfault_test(cuda_nvrtc_test LABEL cuda SOURCES nvrtc_test.cpp
                   LIBRARIES plainfault::plainfault CUDA::nvrtc)

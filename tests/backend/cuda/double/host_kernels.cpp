@@ -71,7 +71,7 @@ cudaKernel_t kernel_for(const void* function) {
   cudaKernel_t& kernel = kernels[function];
   if (kernel != nullptr) return kernel;
   const std::string ptx =
-      ".version 8.0 .entry on_host(.param .u64 a, .param .u64 b, .param .u64 c, "
+      ".version 8.0 .target sm_75 .entry on_host(.param .u64 a, .param .u64 b, .param .u64 c, "
       ".param .align 8 .b8 d[" +
       std::to_string(sizeof(plainfault::Channel)) + "]) {}";
   cudaLibrary_t library = nullptr;
