@@ -27,7 +27,8 @@ endif()
 # What the parts in gpu_kit/parts.py run and read.
 set(programs
   plainfault_cli which_device cuda_markers example_cuda_graph
-  cuda_gpu_test cuda_double_test vulkan_test opencl_test opencl_allocator_test
+  cuda_gpu_test cuda_double_test device_checks_gpu_test device_checks_double_test
+  vulkan_test opencl_test opencl_allocator_test
   bench_cuda_kernels bench_opencl_kernels bench_vulkan_kernels)
 set(folders bench/python examples/python examples/torch_extension tests/python tests/watch/cuda)
 

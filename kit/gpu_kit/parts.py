@@ -60,8 +60,9 @@ def watched(name: str, rehearsed: str = "") -> tuple[Pytest, Pytest]:
 # fmt: off
 PARTS = [
     Part("cuda", "both conformance suites, streams and graphs on CUDA", "cuda", 110,
-         GoogleTest(["bin/cuda_gpu_test"], f"-{FILLS_THE_GPU}"),
-         GoogleTest(["bin/cuda_double_test"], f"-{FILLS_THE_GPU}"), shares=True),
+         GoogleTest(["bin/cuda_gpu_test", "bin/device_checks_gpu_test"], f"-{FILLS_THE_GPU}"),
+         GoogleTest(["bin/cuda_double_test", "bin/device_checks_double_test"], f"-{FILLS_THE_GPU}"),
+         shares=True),
     Part("vulkan", "both conformance suites and the stream's tests on Vulkan", "vulkan", 110,
          GoogleTest(["bin/vulkan_test"], shards=12), shares=True),
     Part("opencl", "both conformance suites and the stream's tests on OpenCL", "opencl", 110,

@@ -40,7 +40,8 @@ std::string evidence_text(const Fault& fault, const AddedCheck* added) {
   if (fault.thread_is_known)
     write_thread(out, fault, added != nullptr ? added->thread_noun : "thread");
   text::start_line(out, "launch");
-  out += to_string(fault.launch);
+  out += fault.launch_is_known ? to_string(fault.launch)
+                               : "not known, since the check takes no channel";
   if (added != nullptr && added->last_launch > fault.launch.number) {
     format_to(out, " or its repeats up to #{}", {added->last_launch});
   }

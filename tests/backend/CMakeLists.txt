@@ -1,1 +1,1 @@
-plainfault_add_folders(cpu cuda metal opencl vulkan)
+plainfault_add_folders(cpu cuda device_checks metal opencl vulkan)

@@ -30,6 +30,7 @@ OUTSIDE_PROCESS = [*VENDORED, "record", "page", "watch/journal"]
 USES = {
     **{name: LIBRARY[:index] for index, name in enumerate(LIBRARY[:-1])},
     **{f"backend/{api}": VENDORED for api in ("cpu", "cuda", "metal", "opencl", "vulkan")},
+    "backend/device_checks": VENDORED,
     "python": LIBRARY,
     "page": [*VENDORED, "record"],
     "tokens": VENDORED,
@@ -51,6 +52,7 @@ USES = {
 UMBRELLAS = {
     "kernel.h": "kernel",
     "check.hpp": "core",
+    "device_checks.hpp": "backend/device_checks",
     "dlpack.hpp": "core",
     "executorch.hpp": "core",
     "export.h": "kernel",
@@ -70,6 +72,7 @@ PUBLIC_OUTSIDE = {
     "ggml.h": r"ggml(-alloc|-backend)?\.h",
     "executorch.hpp": r"executorch/.*",
     "backend/cuda": r"cuda_runtime_api\.h",
+    "backend/device_checks": r"cuda_runtime_api\.h|hip/.*",
     "backend/metal": r"Metal/.*",
     "backend/opencl": r"(CL|OpenCL)/.*",
     "backend/vulkan": r"vulkan/.*",
