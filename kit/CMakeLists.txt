@@ -88,11 +88,16 @@ install_whole(plainfault_cuda_front lib/plainfault/libplainfault_cuda_front.so)
 # The tests of `plainfault run` on CUDA, and their programs.
 install_whole(nvcc_static programs/nvcc_static)
 install_whole(nvcc_shared programs/nvcc_shared)
+install_whole(nvcc_kernels programs/nvcc_kernels)
+install_whole(nvcc_kernels_debug programs/nvcc_kernels_debug)
 if(TARGET nvcc_shared)
   file(REAL_PATH "${CUDA_cudart_LIBRARY}" runtime)
   install(FILES "${runtime}" DESTINATION programs RENAME libcudart.so.13 ${in_kit})
 endif()
-install(FILES programs/timed_work.py DESTINATION programs ${in_kit})
+# Beside the harnesses that they import.
+install(DIRECTORY "${PROJECT_SOURCE_DIR}/tests/watch/ptx/" DESTINATION tests/watch/cuda ${in_kit}
+        REGEX "/(__pycache__|CMakeLists.txt)$" EXCLUDE)
+install(FILES programs/timed_kernels.py programs/timed_work.py DESTINATION programs ${in_kit})
 install(FILES "${PROJECT_SOURCE_DIR}/tests/watch/run/harness.py" DESTINATION tests/watch/cuda
         ${in_kit})
 

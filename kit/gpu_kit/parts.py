@@ -40,6 +40,11 @@ OVER_DOUBLES = {
     "CUDA_VISIBLE_DEVICES": "0,1",
     "LD_LIBRARY_PATH": f"{KIT}/doubles:{KIT}/doubles/runtime:{kit_variables()['LD_LIBRARY_PATH']}",
 }
+INTERPRETED = {**OVER_DOUBLES, "CUDA_DOUBLE_RUN_PTX": "1", "CUDA_DOUBLE_DEVICE_MIB": "4096"}
+VERDICTS = ["python", "-m", "gpu_kit.sanitizer"]
+VERDICTS_SAY = r"nvcc +right kernels +none (.*\n)+triton +right kernels +none "
+PTX_SPEED = ["python", "-m", "gpu_kit.ptx_speed"]
+PTX_SPEED_ENDS = "compute-sanitizer over checked"
 
 
 def watched(name: str, rehearsed: str = "") -> tuple[Pytest, Pytest]:
@@ -82,19 +87,26 @@ PARTS = [
          *watched("python_clients", "Bindings"), shares=True),
     Part("run-torch", "plainfault run on PyTorch, and cuBLAS's launches against CUPTI", "cuda", 110,
          *watched("pytorch", "not_segments or embedding"), shares=True),
+    Part("ptx-nvcc", "plainfault run --check-ptx on an nvcc program", "cuda", 110,
+         *watched("checked_nvcc", "Optimized"), shares=True),
+    Part("ptx-python", "the same on Triton, torch.compile and Numba", "cuda", 110,
+         *watched("checked_python", "right_kernels"), shares=True),
+    Part("ptx-verdicts", "the same faults, with compute-sanitizer's verdicts", "cuda", 110,
+         Prints([(VERDICTS, VERDICTS_SAY)], are_figures=True),
+         Prints([([*VERDICTS, "--rehearse"], VERDICTS_SAY)], True, INTERPRETED), shares=True),
     Part("cuda-memory", "real out-of-memory errors", "cuda", 10,
          GoogleTest(["bin/cuda_gpu_test"], FILLS_THE_GPU, shards=1),
          GoogleTest(["bin/cuda_double_test"], FILLS_THE_GPU, shards=1)),
-    Part("example", "the example in which one replay of a CUDA graph fails", "cuda", 10,
+    Part("example", "the example in which one replay of a CUDA graph fails", "cuda", 5,
          Prints([(["bin/cuda_graph"], REPLAYED)]),
          Starts("bin/cuda_graph")),
-    Part("bench-cuda", "times checks, assert and printf against no checks", "cuda", 25,
+    Part("bench-cuda", "times checks, assert and printf against no checks", "cuda", 20,
          Benchmark("bin/cuda_kernels", TIMED),
          Starts("bin/cuda_kernels")),
-    Part("bench-vulkan", "times checks against no checks on Vulkan", "vulkan", 25,
+    Part("bench-vulkan", "times checks against no checks on Vulkan", "vulkan", 20,
          Benchmark("bin/vulkan_kernels", TIMED),
          Benchmark("bin/vulkan_kernels", ONE_TIMED)),
-    Part("bench-opencl", "times checks against no checks on OpenCL", "opencl", 25,
+    Part("bench-opencl", "times checks against no checks on OpenCL", "opencl", 20,
          Benchmark("bin/opencl_kernels", TIMED),
          Benchmark("bin/opencl_kernels", ONE_TIMED), optional=True),
     Part("bench-torch", "times PyTorch inside explain", "torch", 40,
@@ -103,8 +115,11 @@ PARTS = [
     Part("bench-run", "times PyTorch under plainfault run, and with blocking launches", "cuda", 35,
          Prints([(SPEED, SPEED_ENDS)], are_figures=True),
          Prints([([*SPEED, "--rehearse"], SPEED_ENDS)], True, OVER_DOUBLES)),
-    Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 115,
+    Part("torch", "the tests of plainfault.torch, with their tensors on CUDA", "torch", 95,
          Pytest("tests/python/torch", [*NOT_ELSEWHERE, "-pgpu_kit.require_cuda"])),
+    Part("bench-ptx", "times kernels with --check-ptx, and under compute-sanitizer", "cuda", 40,
+         Prints([(PTX_SPEED, PTX_SPEED_ENDS)], are_figures=True),
+         Prints([([*PTX_SPEED, "--rehearse"], PTX_SPEED_ENDS)], True, INTERPRETED)),
     # Last, since they make the GPU fault many times.
     Part("run-nvcc", "plainfault run on an nvcc program with a fault at launch 37", "cuda", 30,
          *watched("nvcc")),

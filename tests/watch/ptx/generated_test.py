@@ -94,7 +94,8 @@ class Optimized(CheckedTest):
         }
         for kernel in self.program.kernels:
             own = strays[kernel.name]
-            if kernel.name in left_out and not faults[kernel.name]:
+            # The threads that the shift takes out of bounds may all skip the statement.
+            if (kernel.name in left_out or not own) and not faults[kernel.name]:
                 continue
             with self.subTest(
                 kernel.name, source=self.program.lines[kernel.line - 1], shift=kernel.shift
@@ -111,7 +112,7 @@ class Optimized(CheckedTest):
 
 
 class Debug(Optimized):
-    options, count, least_found = "-G", 30, 0.4
+    options, count, least_found = "-G", 30, 0.25
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ MARKS.update(marks_in(CLIENTS.glob("*_kernels.*")))
 
 
 def tool(name, *words):
-    subprocess.run([Path(os.environ["CUDA_BIN"], name), *words], check=True)
+    subprocess.run([Path(os.environ.get("CUDA_BIN", ""), name), *words], check=True)
 
 
 def read_log(path):
