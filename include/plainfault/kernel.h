@@ -16,9 +16,10 @@
 #include "kernel/cpp.h"
 #elif defined(VULKAN) && (defined(GL_core_profile) || defined(GL_ES))
 #include "kernel/glsl.h"
+#elif defined(__STDC_VERSION__) && (defined(__GNUC__) || defined(__clang__))
+#include "kernel/c.h"
 #else
-#error \
-    "plainfault/kernel.h is for C++, OpenCL C, Metal and GLSL. Host code in C includes plainfault/plainfault.h"
+#error "plainfault/kernel.h is for C++, OpenCL C, Metal, GLSL, and C11 with GCC or Clang"
 #endif
 
 #include "kernel/checks.h"

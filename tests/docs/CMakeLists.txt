@@ -56,6 +56,9 @@ endif()
 
 # The pages show what these print.
 plainfault_program(docs_linear SOURCES linear.c LIBRARIES plainfault::plainfault)
+if(NOT MSVC)
+  plainfault_program(docs_lookup SOURCES lookup.c LIBRARIES plainfault::plainfault)
+endif()
 plainfault_program(docs_add SOURCES op_add.cpp LIBRARIES plainfault::check)
 plainfault_program(docs_firmware SOURCES op_add.cpp LIBRARIES plainfault::check)
 target_compile_definitions(docs_firmware PRIVATE PF_HOSTED=0 PF_MESSAGES=PF_TOKENS)

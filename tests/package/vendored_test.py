@@ -123,7 +123,7 @@ class Parts(Vendored):
 
     def test_unknown_part_is_refused_with_the_choices(self):
         said = " ".join(self.output_of(CMAKE, "-P", SCRIPT, ".", "leger", status=1).split())
-        choices = "channel, shapes, ledger, cpu, jit, opencl, metal, glsl"
+        choices = "channel, shapes, ledger, cpu, jit, c, opencl, metal, glsl"
         self.assertIn(f'There is no part "leger". Choose from: {choices}', said)
         self.assertEqual(list(self.folder.glob("plainfault")), [])
 

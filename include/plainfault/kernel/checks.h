@@ -59,7 +59,9 @@
 #define PF_CHECK_8(faults, ok, format, a, b, c, d, e, f, g, h) \
   PF_DETAIL_UNLESS(ok, PF_REPORT_8(faults, format, a, b, c, d, e, f, g, h))
 
+#ifndef PF_DETAIL_UNLESS
 #define PF_DETAIL_UNLESS(ok, report) (PF_DETAIL_LIKELY(ok) ? true : (report))
+#endif
 
 #define PF_DETAIL_INDEX_CALL(function, faults, index, dim, size)                               \
   PF_DETAIL_CALL(function)(PF_DETAIL_CHANNEL_OF(faults),                                              \

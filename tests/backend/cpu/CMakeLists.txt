@@ -3,6 +3,9 @@ plainfault_test(cpu_test LABEL cpu
           stream_test.cpp
   LIBRARIES plainfault::plainfault plainfault_conformance)
 if(NOT MSVC)
-  set_source_files_properties(plain_kernels.cpp PROPERTIES COMPILE_OPTIONS -O2)
-  set_source_files_properties(fast_math_kernels.cpp PROPERTIES COMPILE_OPTIONS "-O2;-ffast-math")
+  target_sources(cpu_test PRIVATE c_entries.cpp c_fast_math_kernels.c c_no_reporting_kernels.c
+                                  c_plain_kernels.c)
+  set_source_files_properties(plain_kernels.cpp c_plain_kernels.c PROPERTIES COMPILE_OPTIONS -O2)
+  set_source_files_properties(fast_math_kernels.cpp c_fast_math_kernels.c
+                              PROPERTIES COMPILE_OPTIONS "-O2;-ffast-math")
 endif()

@@ -9,10 +9,7 @@ namespace {
 
 class CpuDevice final : public Device {
  public:
-  explicit CpuDevice(Build build)
-      : kernels_(build == Build::plain       ? plain_kernels()
-                 : build == Build::fast_math ? fast_math_kernels()
-                                             : no_reporting_kernels()) {}
+  explicit CpuDevice(Kernels kernels) : kernels_(std::move(kernels)) {}
 
   void launch(const LaunchInfo& info, const std::string& name, const Grid& grid,
               const Inputs& inputs) override {
@@ -39,9 +36,21 @@ class CpuDevice final : public Device {
   cpu::Stream stream_{4};
 };
 
-std::unique_ptr<Device> make(Build build) { return std::make_unique<CpuDevice>(build); }
+std::unique_ptr<Device> make(Build build) {
+  return std::make_unique<CpuDevice>(build == Build::plain       ? plain_kernels()
+                                     : build == Build::fast_math ? fast_math_kernels()
+                                                                 : no_reporting_kernels());
+}
 
 INSTANTIATE_TEST_SUITE_P(Cpu, Conformance, testing::Values(Backend{make, all & ~grids}));
+
+#ifndef _MSC_VER
+std::unique_ptr<Device> make_c(Build build) {
+  return std::make_unique<CpuDevice>(c_kernels(build));
+}
+
+INSTANTIATE_TEST_SUITE_P(CpuInC, Conformance, testing::Values(Backend{make_c, all & ~grids}));
+#endif
 
 }  // namespace
 }  // namespace plainfault::conformance

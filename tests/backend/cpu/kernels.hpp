@@ -16,4 +16,7 @@ Kernels plain_kernels();
 Kernels fast_math_kernels();
 Kernels no_reporting_kernels();
 
+enum class Build;
+Kernels c_kernels(Build build);
+
 }  // namespace plainfault::conformance

@@ -1,0 +1,2 @@
+#define ENTRY(name) c_fast_math_##name
+#include "backend/cpu/c_kernels.inc"
