@@ -90,6 +90,8 @@ std::optional<std::vector<Shown>> read_values(Words slot, int wanted, bool& cut,
       for (std::size_t i = 0; i < numbers; ++i, at += 2) {
         values.push_back(read_number(type >> PF_TYPE_BITS * i & type_mask, slot.pair(at)));
       }
+      // Only a helper check shares a word of types, and it has no other values.
+      if (numbers > 1) break;
     } else if (type == PF_TYPE_STRING && room >= 1) {
       const Text text = read_text(slot.from(at), std::min<std::size_t>(room, PF_STRING_WORDS));
       values.push_back({text.text, text.text});
@@ -105,6 +107,9 @@ std::optional<std::vector<Shown>> read_values(Words slot, int wanted, bool& cut,
     } else {
       return before_noise();
     }
+  }
+  if (values.size() > PF_MAX_VALUES || !slot.from(at).all_zero(PF_SLOT_END - at)) {
+    return before_noise();
   }
   // With room to spare for any value, a missing one is the format's mistake and not a cut.
   const bool slot_is_full = PF_SLOT_END - at <= 2 * PF_SHAPE_AXES;

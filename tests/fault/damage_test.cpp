@@ -91,6 +91,28 @@ TEST(Damage, FaultSurvivesAnEarlierScribbleOverTheBodies) {
       testing::ElementsAre(testing::StartsWith("the channel was overwritten"), "1: got 5 x1"));
 }
 
+TEST(Damage, AnEarlierScribbleThatLooksLikeValuesIsNoticedAndNotShown) {
+  const auto expect_alone = [](BareChannel& bare, const char* fault) {
+    EXPECT_THAT(by_tag(bare.decode()),
+                testing::ElementsAre(testing::StartsWith("the channel was overwritten"), fault));
+  };
+  for (std::uint32_t word = 1; word <= PF_TYPE_SHAPE; ++word) {
+    BareChannel bare;
+    std::fill(bare.words.begin() + PF_BODIES, bare.words.end(), word);
+    PF_REPORT(bare.at(1), "{} is {}", "the row", 5);
+    PF_REPORT(bare.at(2), "got {}", "four");
+    EXPECT_THAT(by_tag(bare.decode()),
+                testing::ElementsAre(testing::StartsWith("the channel was overwritten"),
+                                     "1: the row is 5 x1", "2: got four x1"));
+  }
+  for (std::size_t i = PF_SLOT_VALUES + 7; i < PF_SLOT_END; ++i) {
+    BareChannel bare;
+    bare.words[PF_BODIES + i] = PF_TYPE_SIGNED;
+    PF_CHECK_INDEX(bare.at(1), 7, 0, 3);
+    expect_alone(bare, "1: index 7 is out of bounds for dimension 0 with size 3 x1");
+  }
+}
+
 void reseal(BareChannel& bare) {
   const detail::Words words(bare.words.data());
   for (std::uint32_t slot = 0; slot < PF_RECORDS * PF_SLOTS; ++slot) {
