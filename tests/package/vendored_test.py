@@ -105,6 +105,15 @@ class Parts(Vendored):
         files = self.part("channel")
         self.assertLess((files["plainfault.h"] + files["plainfault.cpp"]).count("\n"), 3000)
 
+    def test_checks_with_no_channel_are_a_fourth_file_while_they_are_named(self):
+        self.assertIn("#define PF_DEVICE_CHECK(", self.part("device_checks")["device_checks.hpp"])
+        if cuda := os.environ.get("CUDA_ROOT"):
+            shutil.copy(CHECKOUT / "tests/docs/device_checks.cu", self.folder)
+            (self.folder / "main.cpp").write_text("int main() {}\n")
+            sources = "device_checks.cu", "main.cpp", "plainfault/plainfault.cpp"
+            self.output_of(f"{cuda}/bin/nvcc", "-std=c++17", "-I.", *sources)
+        self.assertNotIn("device_checks.hpp", self.part("channel"))
+
     def test_language_that_was_left_out_is_named(self):
         opencl = "cpp", "-D__OPENCL_VERSION__=120", "plainfault/kernel.h"
         self.part("glsl")
@@ -123,7 +132,7 @@ class Parts(Vendored):
 
     def test_unknown_part_is_refused_with_the_choices(self):
         said = " ".join(self.output_of(CMAKE, "-P", SCRIPT, ".", "leger", status=1).split())
-        choices = "channel, shapes, ledger, cpu, jit, c, opencl, metal, glsl"
+        choices = "channel, shapes, ledger, cpu, device_checks, jit, c, opencl, metal, glsl"
         self.assertIn(f'There is no part "leger". Choose from: {choices}', said)
         self.assertEqual(list(self.folder.glob("plainfault")), [])
 
