@@ -52,7 +52,10 @@ Plan::Plan(const Module& module, const std::vector<Variable>& parameters, const 
 void Plan::add_access(std::size_t index, const Access& access) {
   const Origin origin = access.location ? provenance_.of(access.location->base) : Origin();
   const bool is_shared = access.space == Space::shared;
-  // The compiler's own tables, local memory, and shared memory by a generic address.
+  if (!is_shared && (origin.must & provenance_.all_of(Root::Kind::shared)).any())
+    return add_gap(twin_,
+                   "partly checked: shared memory is not, where a generic address reaches it");
+  // The compiler's own tables, and local memory.
   if (!is_shared && (origin.must & ~provenance_.all_of(Root::Kind::word)).any()) return;
   if (!is_shared) ++twin_.accesses;
   if (!access.location) {

@@ -193,6 +193,13 @@ class Debug(NvccTest):
     def test_right_kernels_get_no_report_and_keep_their_bits(self):
         self.assert_right_kernels_are_left_alone()
 
+    def test_shared_memory_behind_a_generic_address_is_named(self):
+        self.assertIn(
+            '  left out "reverse": partly checked: shared memory is not, where a generic address '
+            "reaches it\n",
+            coverage(self.watch(self.program, "reverse")),
+        )
+
     def test_generic_access_is_checked(self):
         self.assert_survived("far_read", "700 0", FAR_READ.format("run_gather (<launch_gather>)"))
 
