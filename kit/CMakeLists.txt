@@ -53,6 +53,13 @@ foreach(program IN LISTS programs)
   endif()
 endforeach()
 
+# The tests of checks with no channel keep one kernel in a shared library.
+foreach(library device_checks_gpu_test_library device_checks_double_test_library)
+  if(TARGET ${library})
+    install(TARGETS ${library} LIBRARY DESTINATION lib ${in_kit})
+  endif()
+endforeach()
+
 # `plainfault devices` lists each API's devices through a module.
 foreach(module plainfault_opencl_devices plainfault_vulkan_devices)
   if(TARGET ${module})

@@ -47,6 +47,8 @@ class Fault:
     launch: Launch = field(default_factory=Launch)
     values: list[int | float | bool | str | tuple[int, ...]] = field(default_factory=list)
     """The values in `message`, in their order. A tuple is a shape."""
+    launch_is_known: bool = True
+    """False for a check that takes no channel. `tag` and `launch` then mean nothing."""
 
     def __str__(self) -> str:
         return _core.fault_text(self)

@@ -44,7 +44,7 @@ void fields(Field&& field, Fault& value) {
   PF_FIELD(message), PF_FIELD(values), PF_FIELD(file), PF_FIELD(function), PF_FIELD(line);
   PF_FIELD(count), PF_FIELD(count_is_exact), PF_FIELD(thread), PF_FIELD(thread_is_known);
   PF_FIELD(thread_is_first), PF_FIELD(first_thread_index), PF_FIELD(cut), PF_FIELD(tag);
-  PF_FIELD(launch);
+  PF_FIELD(launch), PF_FIELD(launch_is_known);
 }
 
 template <class Field>
