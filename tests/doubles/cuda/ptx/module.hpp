@@ -26,16 +26,15 @@ struct Type {
 enum class Space { generic, global, shared, local, param };
 
 /// The modifiers that change what an instruction does. `and_` stands for `.and`.
-#define PTX_MODIFIERS(X)                                                                           \
-  X(eq)                                                                                            \
-  X(ne)                                                                                            \
-  X(lt) X(le) X(gt) X(ge) X(lo) X(ls) X(hi) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) X(geu) X(num) \
-      X(nan) X(and_) X(or_) X(xor_) X(add) X(inc) X(dec) X(min) X(max) X(cas) X(exch) X(popc)      \
-          X(rn) X(rna) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(ftz) X(sat) X(relu) X(NaN)  \
-              X(wide) X(cc) X(to) X(l) X(r) X(wrap) X(clamp) X(shiftamt) X(up) X(down) X(bfly)     \
-                  X(idx) X(all) X(any) X(uni) X(ballot) X(arrive) X(red) X(warp) X(trans)          \
-                      X(m16n8k8) X(m16n8k16) X(finite) X(infinite) X(number) X(notanumber)         \
-                          X(normal) X(subnormal)
+// clang-format off
+#define PTX_MODIFIERS(X) \
+  X(eq) X(ne) X(lt) X(le) X(gt) X(ge) X(lo) X(ls) X(hi) X(hs) X(equ) X(neu) X(ltu) X(leu) X(gtu) \
+  X(geu) X(num) X(nan) X(and_) X(or_) X(xor_) X(add) X(inc) X(dec) X(min) X(max) X(cas) X(exch) \
+  X(popc) X(rn) X(rna) X(rz) X(rm) X(rp) X(rni) X(rzi) X(rmi) X(rpi) X(ftz) X(sat) X(relu) X(NaN) \
+  X(wide) X(cc) X(to) X(l) X(r) X(wrap) X(clamp) X(shiftamt) X(up) X(down) X(bfly) X(idx) X(all) \
+  X(any) X(uni) X(ballot) X(arrive) X(red) X(warp) X(trans) X(m16n8k8) X(m16n8k16) X(finite) \
+  X(infinite) X(number) X(notanumber) X(normal) X(subnormal)
+// clang-format on
 
 enum class Modifier {
 #define PTX_ENUMERATOR(name) name,
