@@ -155,9 +155,10 @@ void Body::declare(std::string_view text) {
 }
 
 std::optional<unsigned> Body::register_bytes(std::string_view name) const {
-  for (;; name.remove_suffix(1)) {
+  constexpr std::size_t most_digits = 20;
+  for (std::size_t digits = 0;; ++digits, name.remove_suffix(1)) {
     if (const auto found = registers_.find(name); found != registers_.end()) return found->second;
-    if (name.empty() || !is_digit(name.back())) return std::nullopt;
+    if (name.empty() || !is_digit(name.back()) || digits == most_digits) return std::nullopt;
   }
 }
 

@@ -28,7 +28,7 @@ SAID = {
         "checked 1 of 2 global accesses",
         "partly checked: functions that are not inlined are not, so do not build with -G",
     ],
-    "many_votes": ["checked 2 of 2 global accesses"],
+    "many_votes": ["checked 17 of 17 global accesses"],
     "with_variable": [OWN_COPY.format("mutable_scale")],
     "with_constant": [OWN_COPY.format("constant_scale")],
     "through_pointer": ["not checked: it calls through a pointer"],
@@ -106,6 +106,18 @@ class Rewriter(unittest.TestCase):
         result = self.rewrite(self.compile("debug.ptx", "-arch=sm_90", "-ptx", "-G"))
         self.assertEqual(said(result)["gather"], SAID["gather"])
         self.assemble(result.stdout, "sm_90")
+
+    def test_is_quick_with_a_register_whose_number_has_millions_of_digits(self):
+        families = "".join(f".reg .b32 %family{letter}<2>;" for letter in "abcdefghijklmnop")
+        families += families.replace("%", "%other_")
+        file = self.folder / "digits.ptx"
+        file.write_text(
+            ".version 8.0\n.target sm_90\n.address_size 64\n"
+            f".entry k() {{{families} ld.global.u32 %familya0, [%d{'1' * 4_000_000}];}}"
+        )
+        self.assertEqual(
+            said(self.rewrite(file)), {"k": ["checked 0 of 1 global accesses", UNFOLLOWED]}
+        )
 
     def test_refuses_bad_files_quickly(self):
         head = ".version 8.0\n.target sm_90\n.address_size 64\n"
