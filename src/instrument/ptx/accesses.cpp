@@ -1,6 +1,7 @@
 #include "instrument/ptx/accesses.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "instrument/ptx/words.hpp"
 
@@ -48,6 +49,22 @@ std::vector<Access> accesses_of_copy(const Statement& statement) {
   return {from, to};
 }
 
+/// A loop that reads what another thread may have changed could be waiting for it. One that only
+/// tries a compare-exchange again cannot be told from a lock. `zeros` are registers that hold 0.
+bool may_poll(const Statement& statement, const std::set<std::string_view>& zeros) {
+  if (statement.name == "ld") {
+    return statement.has("volatile") || statement.has("acquire") || statement.has("relaxed") ||
+           statement.has("cg") || statement.has("cv");
+  }
+  if (statement.name == "atom") {
+    return !statement.has("add") || statement.has("acquire") || statement.operands.size() < 3 ||
+           integer_in(statement.operands[2]) == 0 || zeros.count(statement.operands[2]) != 0;
+  }
+  // A plain load is made again after a fence.
+  return is_any(statement.name, {"membar", "nanosleep"}) ||
+         (statement.name == "fence" && !statement.has("proxy"));
+}
+
 }  // namespace
 
 std::vector<Access> accesses_of(const Statement& statement) {
@@ -62,8 +79,10 @@ std::vector<Access> accesses_of(const Statement& statement) {
     return {Access()};
   if (is_matrix || is_any(name, {"ldmatrix", "stmatrix"})) return {{Space::shared, 0, {}}};
 
-  const std::optional<Space> space =
-      is_any(name, {"ld", "ldu", "st", "atom", "red"}) ? space_of(statement) : std::nullopt;
+  if (!is_any(name, {"ld", "ldu", "st", "atom", "red"})) return {};
+  // It may be in another block's memory.
+  if (statement.has("shared::cluster")) return {{Space::shared, 0, {}, statement.type_bytes()}};
+  const std::optional<Space> space = space_of(statement);
   if (!space) return {};
   std::uint32_t bytes = statement.type_bytes();
   bytes *= statement.has("v2") ? 2 : (statement.has("v4") ? 4 : (statement.has("v8") ? 8 : 1));
@@ -88,26 +107,30 @@ bool can_be_copied(const Statement& statement) {
                  "not", "shl", "shr", "cvt",  "cvta", "setp", "selp", "prmt", "bfe"});
 }
 
-void Hazards::add(const Body& body) {
+void Hazards::add(const Body& body, bool is_function) {
   std::unordered_map<std::string_view, std::size_t> labels;
-  std::size_t last_poll = 0;
+  std::set<std::string_view> zeros;
+  std::size_t last_poll = 0;  // These two count from 1.
+  std::size_t last_call = 0;
   for (std::size_t index = 0; index < body.statements.size(); ++index) {
     const Statement& statement = body.statements[index];
     const std::string_view name = statement.name;
     if (statement.kind == Statement::Kind::label) labels[statement.text] = index;
-    // A loop that reads what another thread may have changed could be waiting for it. One that only
-    // tries a compare-exchange again cannot be told from a lock.
-    if ((name == "ld" &&
-         (statement.has("volatile") || statement.has("acquire") || statement.has("relaxed") ||
-          statement.has("cg") || statement.has("cv"))) ||
-        (name == "atom" &&
-         (!statement.has("add") || statement.has("acquire") || statement.operands.empty() ||
-          integer_in(statement.operands.back()) == 0)))
-      last_poll = index;
-    if (name == "bra" && !statement.operands.empty()) {
-      const auto top = labels.find(statement.operands[0]);
-      may_spin |= top != labels.end() && top->second < last_poll;
+    if (name == "mov" && statement.operands.size() == 2 && integer_in(statement.operands[1]) == 0)
+      zeros.insert(statement.operands[0]);
+    if (may_poll(statement, zeros)) last_poll = index + 1;
+    if (name == "call") last_call = index + 1;
+    // What a function is given to add cannot be seen from here.
+    polls_in_function_ |= is_function && (last_poll != 0 || name == "atom");
+    if (const auto top = name == "bra" && !statement.operands.empty()
+                             ? labels.find(statement.operands[0])
+                             : labels.end();
+        top != labels.end()) {
+      has_loop = true;
+      may_spin |= top->second < last_poll;
+      calls_in_loop_ |= top->second < last_call;
     }
+    may_spin |= calls_in_loop_ && polls_in_function_;
     const bool is_counted = is_any(name, {"bar", "barrier"}) && !statement.has("warp") &&
                             (statement.has("arrive") || statement.has("cluster") ||
                              statement.operands.size() > (statement.has("red") ? 3U : 1U));

@@ -23,12 +23,18 @@ struct Access {
 /// Whether threads that have gone different ways may each run their own copy of it.
 [[nodiscard]] bool can_be_copied(const Statement& statement);
 
-struct Hazards {
+class Hazards {
+ public:
   /// Adds those of a kernel, or of a function that it calls.
-  void add(const Body& body);
+  void add(const Body& body, bool is_function);
 
   bool may_spin = false;           ///< A thread may wait for another to write to memory.
   bool needs_all_threads = false;  ///< One that has left may be waited for in some other way.
+  bool has_loop = false;
+
+ private:
+  bool calls_in_loop_ = false;
+  bool polls_in_function_ = false;
 };
 
 }  // namespace plainfault::ptx

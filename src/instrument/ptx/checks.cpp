@@ -57,7 +57,11 @@ void shared_size(std::string& out, const Checked& checked) {
 constexpr std::int64_t goes_on = -1;
 constexpr std::int64_t leaves_for_assert = -2;
 
-/// Sets %pfb_r0 to whether the launch's output is now incomplete.
+// What pfb_failed gives if the launch's output is now incomplete. Otherwise it gives 0.
+constexpr int incomplete = 1;
+constexpr int incomplete_in_flood = 2;
+
+/// Sets %pfb_r0 to what pfb_failed gives.
 template <class Fate>
 void call_failed(std::string& out, std::uint32_t site, const Fate& fate) {
   emit(out,
@@ -78,8 +82,8 @@ void call_failed(std::string& out, std::uint32_t site, const Fate& fate) {
 void write_counting(std::string& out) {
   emit(out,
        "ld.volatile.global.u32 %r0, [%tally+#];\n"
-       "setp.ge.u32 %p0, %r0, #;\n"
-       "@%p0 bra $counted;\n"
+       "setp.ge.u32 %flood, %r0, #;\n"
+       "@%flood bra $counted;\n"
        "red.global.add.u32 [%tally+#], 1;\n"
        "atom.global.cas.b32 %r0, [%tally+#], 0, %launch;\n"
        "setp.eq.u32 %first, %r0, 0;\n"
@@ -137,12 +141,13 @@ void write_fate(std::string& out) {
        "ld.volatile.global.u32 %r0, [%d0];\n"
        "setp.ne.u32 %p0, %r0, %launch;\n"
        "@%p0 st.volatile.global.u32 [%d0], %launch;\n"
-       "mov.u32 %r2, 1;\n"
+       "selp.b32 %r2, #, #, %flood;\n"
        "$end:\n"
        "st.param.b32 [pfb_is_incomplete], %r2;",
        goes_on, offsetof(Tally, board), leaves_for_assert, Board::page_bits,
        (1U << Board::table_bits) - 1, offsetof(Board, pages), Board::page_bits + Board::table_bits,
-       Board::several_pages, offsetof(Board, asserted_in), offsetof(Board, dropped_in));
+       Board::several_pages, offsetof(Board, asserted_in), offsetof(Board, dropped_in),
+       incomplete_in_flood, incomplete);
 }
 
 }  // namespace
@@ -158,7 +163,7 @@ std::string Checks::prelude(bool with_standard_calls) {
       ".func (.param .b32 pfb_is_incomplete) pfb_failed(.param .b64 pfb_tally, .param .b32 "
       "pfb_launch,"
       " .param .b64 pfb_offset, .param .b64 pfb_address)\n{\n"
-      ".reg .pred %p0, %first;\n.reg .b32 %r<3>, %launch;\n.reg .b64 %d<2>, %tally;\n"
+      ".reg .pred %p0, %first, %flood;\n.reg .b32 %r<3>, %launch;\n.reg .b64 %d<2>, %tally;\n"
       "ld.param.b64 %tally, [pfb_tally];\n"
       "ld.param.b32 %launch, [pfb_launch];\n";
   write_counting(function);
@@ -260,18 +265,25 @@ void Checks::test_alone(std::string& out, const Checked& checked, const char* ad
     emit(out, "or.pred %pfb_p0, %pfb_p0, #;", access.size_register);
 }
 
+void Checks::end_flood(std::string& out, const Access& access) const {
+  if (ends_floods_ && !access.writes)
+    emit(out, "setp.eq.u32 %pfb_p1, %pfb_r0, #;\n@%pfb_p1 exit;", incomplete_in_flood);
+}
+
 void Checks::fail_global(std::string& out, const Checked& checked) const {
   if (!may_drop_) return call_failed(out, checked.site, goes_on);
   // No device has the last addresses, so those that mean something else can be taken for another.
   emit(out, "min.u64 %pfb_d1, %pfb_a, #;", leaves_for_assert - 1);
   call_failed(out, checked.site, "%pfb_d1");
+  end_flood(out, checked.access);
   emit(out, "setp.ne.u32 %pfb_p1, %pfb_r0, 0;\nmov.u64 %pfb_d0, #;",
        checked.access.writes ? "pfb_sink" : "pfb_zeros");
   if (checked.access.space == Space::generic) emit(out, "cvta.global.u64 %pfb_d0, %pfb_d0;");
   emit(out, "selp.b64 %pfb_a, %pfb_d0, %pfb_a, %pfb_p1;");
 }
 
-void Checks::fail_shared(std::string& out, const Checked& checked, const std::string& skip) const {
+void Checks::fail_shared(std::string& out, const Statement& statement, const Checked& checked,
+                         const std::string& skip) const {
   if (!may_drop_) return call_failed(out, checked.site, goes_on);
   emit(out, "mov.u32 %pfb_r2, #;", checked.variable);
   for (const std::string_view each : shared_) {
@@ -288,13 +300,16 @@ void Checks::fail_shared(std::string& out, const Checked& checked, const std::st
        "selp.b64 %pfb_d1, #, 0, %pfb_p1;",
        checked.access.bytes, goes_on);
   call_failed(out, checked.site, "%pfb_d1");
+  end_flood(out, checked.access);
   emit(out, "setp.ne.u32 %pfb_p1, %pfb_r0, 0;");
   // A result that is never set would hold its register from the start of the kernel.
-  if (checked.access.gives_value) {
+  const Access& access = checked.access;
+  if (access.gives_value)
     emit(out, "mov.u32 %pfb_r2, #;\n@%pfb_p1 and.b32 %pfb_w, %pfb_r2, -16;", checked.variable);
-  } else {
-    emit(out, "@%pfb_p1 bra #;", skip);
-  }
+  if (!access.writes) return;
+  if (access.gives_value && statement.operands[0] != "_")
+    emit(out, "@%pfb_p1 ld.shared.b# #, [%pfb_w];", 8 * access.bytes, statement.operands[0]);
+  emit(out, "@%pfb_p1 bra #;", skip);
 }
 
 void Checks::careful(std::string& out, const Statement& statement,
@@ -308,7 +323,7 @@ void Checks::careful(std::string& out, const Statement& statement,
     const std::string done = label();
     test_alone(out, checked, address);
     branch(out, done);
-    is_shared ? fail_shared(out, checked, skip) : fail_global(out, checked);
+    is_shared ? fail_shared(out, statement, checked, skip) : fail_global(out, checked);
     emit(out, "#:", done);
     operands[checked.access.operand] = '[' + std::string(address) + ']';
   }

@@ -27,9 +27,10 @@ struct Checked {
 class Checks {
  public:
   /// `shared` is every variable that the kernel has in shared memory. Unless `may_drop`, an access
-  /// that fails is always made.
-  Checks(std::vector<std::string_view> shared, bool may_drop)
-      : shared_(std::move(shared)), may_drop_(may_drop) {}
+  /// that fails is always made. With `ends_floods`, a thread ends at a dropped read once that
+  /// is no longer counted: a search that has run off its array would otherwise never end.
+  Checks(std::vector<std::string_view> shared, bool may_drop, bool ends_floods)
+      : shared_(std::move(shared)), may_drop_(may_drop), ends_floods_(ends_floods) {}
 
   /// Makes a twin's failures call their function as they would one in another file. That costs more
   /// registers, but NVIDIA's assembler gives up on a plain call if too many predicates are live.
@@ -63,10 +64,13 @@ class Checks {
  private:
   static void test_alone(std::string& out, const Checked& checked, const char* address);
   void fail_global(std::string& out, const Checked& checked) const;
-  void fail_shared(std::string& out, const Checked& checked, const std::string& skip) const;
+  void fail_shared(std::string& out, const Statement& statement, const Checked& checked,
+                   const std::string& skip) const;
+  void end_flood(std::string& out, const Access& access) const;
 
   std::vector<std::string_view> shared_;
   bool may_drop_;
+  bool ends_floods_;
   std::size_t labels_ = 0;
 };
 

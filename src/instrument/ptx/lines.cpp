@@ -138,11 +138,15 @@ Table read_table(std::string_view section) {
 bool is_library(std::string_view file) {
   for (const char* part :
        {"/site-packages/triton/", "/dist-packages/triton/", "/_inductor/runtime/", "/include/cccl/",
-        "/include/cuda/", "/include/crt/", "/targets/"}) {
+        "/include/cuda/", "/include/crt/", "-linux/include/", "/bin/../include/",
+        "/usr/include/"}) {
     if (file.find(part) != std::string_view::npos) return true;
   }
-  return file.find("/cuda") != std::string_view::npos &&
-         file.find("/include/") != std::string_view::npos;
+  // A program's own folders often have "cuda" in their names too.
+  for (const char* toolkit : {"/usr/local/cuda", "/opt/cuda", "-packages/nvidia/"}) {
+    if (file.find("/include/", file.find(toolkit)) != std::string_view::npos) return true;
+  }
+  return false;
 }
 
 SourceLines join_line_tables(std::string_view to_ptx, std::string_view to_source) {

@@ -50,7 +50,7 @@ std::string_view callee_of(const Statement& statement) {
 Needs::Needs(const Module& module, const Body& kernel) {
   std::set<std::string_view> seen;
   const auto read = [&](const Body& body) {
-    hazards.add(body);
+    hazards.add(body, &body != &kernel);
     for (const Statement& statement : body.statements) {
       const std::string_view callee = callee_of(statement);
       // Its warps count on the very registers that it was built with.
@@ -68,8 +68,9 @@ Needs::Needs(const Module& module, const Body& kernel) {
         }
       }
       if (&body == &kernel) continue;
-      has_assert_in_function |= callee == assert_function;
-      for (const Access& access : accesses_of(statement))
+      const std::vector<Access> accesses = accesses_of(statement);
+      has_gap_in_function |= callee == assert_function || !accesses.empty();
+      for (const Access& access : accesses)
         accesses_in_functions += access.space != Access::Space::shared ? 1 : 0;
     }
   };

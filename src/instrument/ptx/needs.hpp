@@ -14,7 +14,7 @@ struct Needs {
   std::vector<std::string_view> names;
   Hazards hazards;
   std::uint32_t accesses_in_functions = 0;  ///< To global memory.
-  bool has_assert_in_function = false;
+  bool has_gap_in_function = false;
 };
 
 /// The function that a statement calls, or nothing.

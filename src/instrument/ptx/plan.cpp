@@ -14,8 +14,9 @@ using Space = Access::Space;
 
 constexpr std::size_t most_accesses = 8192;
 
-constexpr const char* unfollowed =
-    "partly checked: some pointers are loaded from memory, or chosen among several";
+constexpr const char* unfollowed = Twin::unfollowed;
+constexpr const char* unfollowed_in_shared =
+    "partly checked: some addresses in shared memory could not be followed";
 
 void add_gap(Twin& twin, const char* gap) {
   if (std::find(twin.gaps.begin(), twin.gaps.end(), gap) == twin.gaps.end())
@@ -52,13 +53,15 @@ Plan::Plan(const Module& module, const std::vector<Variable>& parameters, const 
 void Plan::add_access(std::size_t index, const Access& access) {
   const Origin origin = access.location ? provenance_.of(access.location->base) : Origin();
   const bool is_shared = access.space == Space::shared;
-  if (!is_shared && (origin.must & provenance_.all_of(Root::Kind::shared)).any())
+  const Roots variables = origin.must & ~origin.minus & ~provenance_.all_of(Root::Kind::word);
+  if (!is_shared && (variables & provenance_.all_of(Root::Kind::shared)).any())
     return add_gap(twin_,
                    "partly checked: shared memory is not, where a generic address reaches it");
   // The compiler's own tables, and local memory.
-  if (!is_shared && (origin.must & ~provenance_.all_of(Root::Kind::word)).any()) return;
+  if (!is_shared && variables.any()) return;
   if (!is_shared) ++twin_.accesses;
   if (!access.location) {
+    if (is_shared && access.bytes != 0) return add_gap(twin_, unfollowed_in_shared);
     return add_gap(twin_,
                    is_shared ? "partly checked: matrix loads and stores in shared memory are not"
                              : "partly checked: bulk copies, and matrix loads and stores, are not");
@@ -85,13 +88,16 @@ void Plan::add_access(std::size_t index, const Access& access) {
 }
 
 bool Plan::bind_global(Checked& checked, const Origin& origin) {
-  Twin::Pointer pointer{words_in(origin.may), words_in(origin.must), words_in(origin.minus)};
+  Twin::Pointer pointer{words_in(origin.may), words_in(origin.must), words_in(origin.minus),
+                        origin.adds_unknown};
   const bool may_be_elsewhere = (origin.may & ~provenance_.all_of(Root::Kind::word)).any();
   if (pointer.must.empty() || may_be_elsewhere || !checked.is_wide)
     return add_gap(twin_, unfollowed), false;
   const auto [known, is_new] = pointers_.try_emplace(pointer, twin_.pointers.size());
   if (is_new) twin_.pointers.push_back(std::move(pointer));
   checked.pointer = known->second;
+  twin_.pointers[checked.pointer].may_go_back |=
+      origin.may_go_back || checked.access.location.value_or(Location()).offset < 0;
   const auto start = bound(checked.pointer, 0);
   const auto size = bound(checked.pointer, 1);
   if (!start || !size || !bound(checked.pointer, checked.access.bytes))
@@ -108,8 +114,7 @@ bool Plan::bind_shared(Checked& checked, const Origin& origin) {
   const Roots from = origin.may & shared;
   const Location location = checked.access.location.value_or(Location());
   if (from.count() != 1 || (origin.must & from).none() || (origin.minus & shared).any())
-    return add_gap(twin_, "partly checked: some addresses in shared memory could not be followed"),
-           false;
+    return add_gap(twin_, unfollowed_in_shared), false;
   for (std::size_t index = 0; index < provenance_.roots().size(); ++index) {
     if (!from[index]) continue;
     checked.variable = provenance_.roots()[index].name;

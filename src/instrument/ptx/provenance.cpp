@@ -14,21 +14,25 @@ namespace {
 Origin unset() { return {{}, Roots().set(), {}}; }
 
 Origin sum(const Origin& a, const Origin& b) {
-  return {a.may | b.may, a.must | b.must, a.minus | b.minus};
+  return {a.may | b.may, a.must | b.must, a.minus | b.minus, a.adds_unknown || b.adds_unknown};
 }
 
 Origin either(const Origin& a, const Origin& b) {
-  return {a.may | b.may, a.must & b.must, a.minus | b.minus};
+  return {a.may | b.may, a.must & b.must, a.minus | b.minus, a.adds_unknown || b.adds_unknown};
 }
 
 Origin negated(const Origin& of) { return {{}, {}, of.may | of.minus}; }
+
+/// Of a value that comes whole from somewhere that is not followed, such as memory.
+Origin unknown(const Statement& source) { return {{}, {}, {}, source.type_bytes() == 8}; }
 
 }  // namespace
 
 Provenance::Provenance(const Module& module, const std::vector<Variable>& parameters,
                        const Body& body)
     : body_(body) {
-  constexpr int most_passes = 100;
+  constexpr std::size_t most_steps = 2'000'000;
+  std::size_t steps = 0;
   add_symbols(module, parameters);
   struct Setting {
     const Statement* statement;
@@ -43,7 +47,7 @@ Provenance::Provenance(const Module& module, const std::vector<Variable>& parame
       if (statement.name == "ld" && statement.has("param")) {
         setting.fixed = word_loaded(statement, index);
       } else if (results.size() > 1) {
-        setting.fixed = Origin();
+        setting.fixed = unknown(statement);
       }
       settings.push_back(setting);
     }
@@ -51,11 +55,14 @@ Provenance::Provenance(const Module& module, const std::vector<Variable>& parame
   // A value that has none of its own from any path is found by a second round.
   for (int round = 0; round < 2; ++round) {
     bool changed = true;
-    for (int pass = 0; std::exchange(changed, false); ++pass) {
-      if (pass == most_passes) throw Refusal("its pointers are too tangled to follow");
+    while (std::exchange(changed, false)) {
       for (const auto& [statement, value, fixed] : settings) {
-        const Origin next = either(*value, fixed ? *fixed : computed(*statement));
-        changed |= next.may != value->may || next.must != value->must || next.minus != value->minus;
+        if (++steps == most_steps) throw Refusal("its pointers are too tangled to follow");
+        Origin next = either(*value, fixed ? *fixed : computed(*statement));
+        next.may_go_back = value->may_go_back || (!fixed && goes_back(*statement));
+        changed |= next.may != value->may || next.must != value->must ||
+                   next.minus != value->minus || next.adds_unknown != value->adds_unknown ||
+                   next.may_go_back != value->may_go_back;
         *value = next;
       }
     }
@@ -65,7 +72,8 @@ Provenance::Provenance(const Module& module, const std::vector<Variable>& parame
 
 Origin Provenance::add_root(const Root& root) {
   Origin origin;
-  if (roots_.size() == origin.may.size()) return origin;
+  origin.adds_unknown = roots_.size() == origin.may.size();
+  if (origin.adds_unknown) return origin;
   origin.must = origin.may.set(roots_.size());
   by_kind_[static_cast<int>(root.kind)] |= origin.may;
   roots_.push_back(root);
@@ -129,7 +137,7 @@ std::optional<Location> Provenance::in_parameters(const Statement& load) const {
 Origin Provenance::word_loaded(const Statement& load, std::size_t element) {
   const std::optional<Location> at = in_parameters(load);
   if (!at || load.type_bytes() != 8 || load.has("f64") || at->offset < 0 || at->offset >= 1 << 16)
-    return {};
+    return unknown(load);
   const std::pair key(parameters_.at(at->base),
                       static_cast<std::uint32_t>(at->offset + 8 * element));
   const auto known = words_.find(key);
@@ -149,6 +157,17 @@ Origin Provenance::operand(const Statement& statement, std::size_t index) const 
   return of(trimmed(text.substr(0, text.find('+'))));
 }
 
+bool Provenance::goes_back(const Statement& statement) const {
+  const std::string_view name = statement.name;
+  if (name == "sub" || name == "neg" || name == "not") return true;
+  const bool is_mask = name == "and";
+  for (std::size_t index = 1; index < statement.operands.size(); ++index) {
+    const std::optional<std::int64_t> constant = integer_in(statement.operands[index]);
+    if (constant ? *constant < 0 && !is_mask : operand(statement, index).may_go_back) return true;
+  }
+  return false;
+}
+
 Origin Provenance::computed(const Statement& statement) const {
   const std::string_view name = statement.name;
   const auto constant = [&](std::size_t index) {
@@ -158,14 +177,16 @@ Origin Provenance::computed(const Statement& statement) const {
     return constant(index) ? unset() : operand(statement, index);
   };
   if (statement.has("f32") || statement.has("f64") || statement.has("pred")) return {};
-  if (name == "mov") return choice(1);
+  if (name == "ld" || name == "ldu" || name == "atom") return unknown(statement);
+  if (name == "mov")
+    return starts_with(statement.operands.back(), "{") ? unknown(statement) : choice(1);
   if (name == "cvta") return operand(statement, 1);
   if (name == "cvt") {
     // Half of a pointer is none, but an address in shared memory has only 32 bits.
     const Origin whole = operand(statement, 1);
     const bool is_wide = statement.opcode.find("64") != statement.opcode.rfind("64");
     const Roots kept = is_wide ? Roots().set() : ~all_of(Root::Kind::word);
-    return {whole.may & kept, whole.must & kept, whole.minus & kept};
+    return {whole.may & kept, whole.must & kept, whole.minus & kept, is_wide && whole.adds_unknown};
   }
   if (name == "selp" || name == "min" || name == "max") return either(choice(1), choice(2));
   if (name == "mad") return operand(statement, 3);

@@ -27,9 +27,11 @@ struct Root {
 using Roots = std::bitset<256>;
 
 struct Origin {
-  Roots may;    ///< Are added into the value on some path.
-  Roots must;   ///< On every path.
-  Roots minus;  ///< Are taken from it, which leaves a distance and no pointer.
+  Roots may;                  ///< Are added into the value on some path.
+  Roots must;                 ///< On every path.
+  Roots minus;                ///< Are taken from it, which leaves a distance and no pointer.
+  bool adds_unknown = false;  ///< 64 bits that could not be followed may be added into it.
+  bool may_go_back = false;   ///< It is worked out with a subtraction or a negative constant.
 };
 
 class Provenance {
@@ -49,6 +51,7 @@ class Provenance {
   std::optional<Location> in_parameters(const Statement& load) const;
   Origin word_loaded(const Statement& load, std::size_t element);
   [[nodiscard]] Origin operand(const Statement& statement, std::size_t index) const;
+  [[nodiscard]] bool goes_back(const Statement& statement) const;
   [[nodiscard]] Origin computed(const Statement& statement) const;
 
   const Body& body_;

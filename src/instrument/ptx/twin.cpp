@@ -28,8 +28,8 @@ class Writer {
   Writer(const Body& body, Plan& plan, const Hazards& hazards)
       : statements_(body.statements),
         plan_(plan),
-        checks_(plan.shared_variables(), !hazards.may_spin),
-        may_leave_(!hazards.may_spin && !hazards.needs_all_threads) {}
+        may_leave_(!hazards.may_spin && !hazards.needs_all_threads),
+        checks_(plan.shared_variables(), !hazards.may_spin, may_leave_ && hazards.has_loop) {}
 
   std::string text() {
     for (std::size_t index = 0; index < statements_.size();) {
@@ -169,8 +169,8 @@ class Writer {
 
   const std::vector<Statement>& statements_;
   Plan& plan_;
-  Checks checks_;
   bool may_leave_;
+  Checks checks_;
   std::string out_;
   std::string cold_;
 };
@@ -207,7 +207,7 @@ Twin make_twin(const Module& module, std::string_view kernel) {
   twin.may_spin = needs.hazards.may_spin;
   Plan plan(module, parameters, body, twin);
   twin.accesses += needs.accesses_in_functions;
-  if (needs.accesses_in_functions != 0 || needs.has_assert_in_function)
+  if (needs.has_gap_in_function)
     twin.gaps.emplace_back(
         "partly checked: functions that are not inlined are not, so do not build with -G");
 

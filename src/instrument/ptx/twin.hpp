@@ -9,6 +9,10 @@ namespace plainfault::ptx {
 
 /// The checked copy of a kernel. It takes one more parameter: see board.hpp.
 struct Twin {
+  /// A gap that may also show only at a launch.
+  static constexpr const char* unfollowed =
+      "partly checked: some pointers are loaded from memory, or chosen among several";
+
   /// 64 bits of the kernel's own arguments.
   struct Word {
     bool operator<(const Word& other) const {
@@ -23,12 +27,15 @@ struct Twin {
   /// launch.
   struct Pointer {
     bool operator<(const Pointer& other) const {
-      return std::tie(may, must, minus) < std::tie(other.may, other.must, other.minus);
+      return std::tie(may, must, minus, adds_unknown) <
+             std::tie(other.may, other.must, other.minus, other.adds_unknown);
     }
 
     std::vector<Word> may;
     std::vector<Word> must;
     std::vector<Word> minus;
+    bool adds_unknown = false;  ///< Whether the pointer could be none of them, but a loaded one.
+    bool may_go_back = false;   ///< Whether some address is worked out backwards from it.
   };
 
   /// One of the numbers that a launch must give: how many places a pointer's allocation has for

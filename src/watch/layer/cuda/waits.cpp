@@ -18,16 +18,18 @@ Result waiting_in(const Call& call, Wait wait) {
 }
 
 /// For a call that has waited, or found that it need not. The error that this may give is not
-/// sticky.
-Result with_faults(Result result) { return result == success ? after_wait() : result; }
+/// sticky. With no stream, the call is taken to be for the current context.
+Result with_faults(Result result, Handle stream = 0) {
+  return result == success && checks_ptx() ? after_wait(context_of(stream)) : result;
+}
 
-Result after_asking(const Call& call, Result result) {
+Result after_asking(const Call& call, Result result, Handle stream = 0) {
   if (result == not_ready) {
     streams().still_waiting(call.name, streams().queued());
   } else {
     Queues::done_waiting();
   }
-  return with_faults(checked(call, result));
+  return with_faults(checked(call, result), stream);
 }
 
 /// If `ask()` succeeds, the stream has finished all that it had before.
@@ -56,7 +58,7 @@ Result may_wait(const Call& call, PF_WORDS) {
 
 Result wait_for_stream(const Call& call, Handle stream) {
   const auto wait = [&] { return waiting_in(call, [&] { return call(stream); }); };
-  return with_faults(finishing(call.explicit_stream(stream), wait));
+  return with_faults(finishing(call.explicit_stream(stream), wait), stream);
 }
 
 Result wait_for_current_context(const Call& call) { return wait_for_context(call, 0); }
@@ -64,15 +66,17 @@ Result wait_for_current_context(const Call& call) { return wait_for_context(call
 /// The variant for the current context has no parameter, and ignores the argument.
 Result wait_for_context(const Call& call, Handle context) {
   Streams::Busy busy;
-  if_heap_allows([&] { busy = streams().busy_in(context != 0 ? context : current_context()); });
+  const Handle waited = context != 0 ? context : current_context();
+  if_heap_allows([&] { busy = streams().busy_in(waited); });
   const Result result = waiting_in(call, [&] { return call(context); });
   if (result != success) return result;
   for (const auto& [stream, before] : busy) stream->finished(before);
-  return after_wait();
+  return after_wait(waited);
 }
 
 Result ask_stream(const Call& call, Handle stream) {
-  return after_asking(call, finishing(call.explicit_stream(stream), [&] { return call(stream); }));
+  return after_asking(call, finishing(call.explicit_stream(stream), [&] { return call(stream); }),
+                      stream);
 }
 
 Result ask_event(const Call& call, Handle event) { return after_asking(call, call(event)); }

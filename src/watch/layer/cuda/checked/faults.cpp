@@ -84,8 +84,13 @@ class Findings {
     if (take(board_.has_news) != 0 || is_pending_ || is_last) {
       is_pending_ = false;
       for (Enrolled& twin : twins_) {
-        for (std::size_t site = 0; site < twin.sites.size(); ++site)
-          any_new |= collect(twin, site, is_last || is_idle);
+        // An assert comes first, since other threads go on to the access that it was there to stop.
+        for (const bool is_assert : {true, false}) {
+          for (std::size_t site = 0; site < twin.sites.size(); ++site) {
+            if (twin.sites[site].assertion.has_value() == is_assert)
+              any_new |= collect(twin, site, is_last || is_idle);
+          }
+        }
       }
     }
     // What a lost context left unfinished will never run.
@@ -218,12 +223,13 @@ void collect_faults(bool is_last) noexcept {
   if (any_new) flush_journal();
 }
 
-Result after_wait() noexcept {
+Result after_wait(Handle context) noexcept {
   if (!checks_ptx()) return success;
   collect_faults(false);
   Contexts& contexts = per_process<Contexts>();
   const std::lock_guard lock(contexts.mutex);
   for (auto& [handle, findings] : contexts.all) {
+    if (context != 0 && context != handle) continue;
     if (const Result error = findings.error()) return error;
   }
   return success;

@@ -36,8 +36,8 @@ struct Launched {
 void collect_faults(bool is_last) noexcept;
 
 /// Call this after a wait has succeeded. If a launch's output is incomplete, it gives the error
-/// that the program would have got, once.
-[[nodiscard]] Result after_wait() noexcept;
+/// that the program would have got, once. `context` is the one that was waited for, or 0 for any.
+[[nodiscard]] Result after_wait(Handle context) noexcept;
 
 void forget_faults(Handle context) noexcept;
 

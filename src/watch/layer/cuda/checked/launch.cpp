@@ -58,20 +58,21 @@ Address TwinLaunch::value_of(const ptx::Twin::Word& word) const {
   return value;
 }
 
-/// C++ passes the end of a range too: in an iterator, or just after its beginning.
-bool TwinLaunch::may_be_an_end(const ptx::Twin::Word& word, const Range& before) const {
+/// C++ passes the end of a range too: in an iterator, or beside its beginning. A kernel can
+/// use the second only by going back from it.
+bool TwinLaunch::may_be_an_end(const ptx::Twin::Pointer& pointer, const ptx::Twin::Word& word,
+                               const Range& before) const {
   const std::vector<std::uint32_t>& sizes = twin_->kernel().sizes;
   if (twin_->takes_no_ends()) return false;
   if (twin_->twin().is_struct[word.parameter]) return true;
-  return word.parameter != 0 && sizes[word.parameter - 1] == sizeof(Address) &&
-         value_of({word.parameter - 1, 0}) - before.start < before.bytes;
+  for (std::uint32_t index = 0; pointer.may_go_back && index < sizes.size(); ++index) {
+    if (sizes[index] == sizeof(Address) && value_of({index, 0}) - before.start < before.bytes)
+      return true;
+  }
+  return false;
 }
 
 TwinLaunch::Found TwinLaunch::bounds_of(const ptx::Twin::Pointer& pointer) {
-  const auto unchecked = [&](const char* reason) {
-    twin_->note_gap(std::string("partly checked: ") + reason);
-    return Found{everything};
-  };
   const auto is_in = [](const ptx::Twin::Word& word, const auto& words) {
     return std::any_of(words.begin(), words.end(),
                        [&](const auto& each) { return !(each < word) && !(word < each); });
@@ -95,15 +96,23 @@ TwinLaunch::Found TwinLaunch::bounds_of(const ptx::Twin::Pointer& pointer) {
     range = found;
     if (is_always_added) chosen = word;
   }
-  if (is_unclear || (range && !chosen))
-    return unchecked("some addresses come from several allocations");
+  if (is_unclear || (range && !chosen)) {
+    twin_->note_gap("partly checked: some addresses come from several allocations");
+    return {everything};
+  }
   if (!range || !chosen) {
-    if (any_zero && !any_large) return {all_but_null};
-    return unchecked("some pointers are in no allocation that is live");
+    const bool may_be_null = any_zero && !any_large;
+    if (!may_be_null || pointer.adds_unknown) {
+      twin_->note_gap(pointer.adds_unknown && !any_large
+                          ? ptx::Twin::unfollowed
+                          : "partly checked: some pointers are in no allocation that is live");
+    }
+    return {may_be_null ? all_but_null : everything};
   }
   if (value_of(*chosen) == range->start) {
     // Offsets are still counted from the argument, so this shows only in what is let through.
-    if (const auto before = range_before(range->start); before && may_be_an_end(*chosen, *before)) {
+    if (const auto before = range_before(range->start);
+        before && may_be_an_end(pointer, *chosen, *before)) {
       twin_->note_gap(
           "partly checked: a pointer is both the start of one allocation and the end of another");
       range = {before->start, before->bytes + range->bytes, range->stack};

@@ -27,7 +27,8 @@ class TwinLaunch {
   void prepare(Handle function, Handle stream, void** arguments, void** extra, Launched& launched);
   [[nodiscard]] Address value_of(const ptx::Twin::Word& word) const;
   [[nodiscard]] Found bounds_of(const ptx::Twin::Pointer& pointer);
-  [[nodiscard]] bool may_be_an_end(const ptx::Twin::Word& word, const Range& before) const;
+  [[nodiscard]] bool may_be_an_end(const ptx::Twin::Pointer& pointer, const ptx::Twin::Word& word,
+                                   const Range& before) const;
 
   std::shared_ptr<TwinKernel> twin_;
   Handle function_ = 0;
