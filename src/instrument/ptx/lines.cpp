@@ -30,7 +30,7 @@ class Unit {
     Bytes header = program_.take(program_.take<std::uint32_t>());
     step_ = header.take<std::uint8_t>();
     header.take(1);
-    line_base_ = header.take<std::int8_t>();
+    line_base_ = header.take<std::int8_t>();  // NOLINT(bugprone-signed-char-misuse)
     line_range_ = header.take<std::uint8_t>();
     first_special_ = header.take<std::uint8_t>();
     if (line_range_ == 0 || first_special_ == 0) Bytes::damaged();

@@ -73,7 +73,7 @@ void Plan::add_access(std::size_t index, const Access& access) {
     const std::optional<unsigned> bytes = body_.register_bytes(
         names_in(access.size_register).empty() ? "" : names_in(access.size_register)[0]);
     checked.is_ignored_by_predicate = bytes == 0U;
-    if (bytes != 0U && bytes != 4U) return add_gap(twin_, unfollowed);
+    if (!checked.is_ignored_by_predicate && bytes != 4U) return add_gap(twin_, unfollowed);
   }
   if (!(is_shared ? bind_shared(checked, origin) : bind_global(checked, origin))) return;
 
