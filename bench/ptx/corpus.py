@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Iterator
 from pathlib import Path
 
 import triton
@@ -37,11 +38,21 @@ def step_of(registers: int) -> int:
     return max(32, -(-registers // 8) * 8)
 
 
+def each_kernel(files: list[Path], scratch: Path) -> Iterator[Path]:
+    """A file for each kernel in turn, since `run` builds each twin alone."""
+    for file in files:
+        code, mark, sources = file.read_text().partition("\t.file\t")
+        head, *kernels = re.split(r"(?m)^(?=\.visible \.entry )", code)
+        for kernel in kernels:
+            (scratch / "kernel.ptx").write_text(head + kernel + mark + sources)
+            yield scratch / "kernel.ptx"
+
+
 def measure(title: str, rewriter: str, files: list[Path], scratch: Path) -> None:
     checked = accesses = refused = spills = crowded = 0
     gains: list[int] = []
     seconds = [0.0, 0.0, 0.0]
-    for file in files:
+    for file in each_kernel(files, scratch):
         start = time.perf_counter()
         # Without a file it only starts, which the layer need not do.
         subprocess.run([rewriter, "", "", ""], capture_output=True, check=False)

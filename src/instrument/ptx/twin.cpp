@@ -209,7 +209,7 @@ Twin make_twin(const Module& module, std::string_view kernel) {
   twin.accesses += needs.accesses_in_functions;
   if (needs.has_gap_in_function)
     twin.gaps.emplace_back(
-        "partly checked: functions that are not inlined are not, so do not build with -G");
+        "partly checked: functions that are not inlined are not, as with -G or __noinline__");
 
   const std::string text = Writer(body, plan, needs.hazards).text();
   twin.text.append(head.substr(0, name_end))

@@ -26,7 +26,7 @@ SAID = {
     "either": ["checked 0 of 1 global accesses", UNFOLLOWED],
     "in_a_function": [
         "checked 1 of 2 global accesses",
-        "partly checked: functions that are not inlined are not, so do not build with -G",
+        "partly checked: functions that are not inlined are not, as with -G or __noinline__",
     ],
     "many_votes": ["checked 17 of 17 global accesses"],
     "with_variable": [OWN_COPY.format("mutable_scale")],

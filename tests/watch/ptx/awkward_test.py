@@ -75,7 +75,7 @@ class Awkward(CheckedTest):
     def test_shared_memory_that_is_not_checked_is_said(self):
         reason = "shared memory is not, where a generic address reaches it"
         self.assert_partly_checked("generic_shared", reason)
-        reason = "functions that are not inlined are not, so do not build with -G"
+        reason = "functions that are not inlined are not, as with -G or __noinline__"
         self.assert_partly_checked("shared_in_function", reason)
 
     def test_neighbouring_allocations_are_wholly_checked(self):
