@@ -44,6 +44,14 @@ if(TARGET cuda_runtime_double)
   device_checks_test(device_checks_double_test cuda_double "cuda_runtime_double;cuda_driver_double"
                      run_kernels.cpp)
   # By an RPATH, which comes before a real driver in LD_LIBRARY_PATH.
+  add_library(device_checks_plugin MODULE $<TARGET_OBJECTS:device_checks_library_object>)
+  target_link_libraries(device_checks_plugin PRIVATE cuda_runtime_double)
+  plainfault_test(device_checks_plugin_test LABEL cuda_double SOURCES plugin_test.cpp
+                  LIBRARIES plainfault::plainfault CUDA::toolkit ${CMAKE_DL_LIBS})
+  add_dependencies(device_checks_plugin_test device_checks_plugin)
+  target_compile_definitions(device_checks_plugin_test PRIVATE
+                             PLUGIN="$<TARGET_FILE:device_checks_plugin>")
+  set_target_properties(device_checks_plugin PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
   target_link_options(device_checks_double_test PRIVATE LINKER:--disable-new-dtags)
   set_target_properties(device_checks_double_test PROPERTIES
                         INSTALL_RPATH "$ORIGIN/../doubles;$ORIGIN/../doubles/runtime")
