@@ -106,7 +106,7 @@ class Commands(unittest.TestCase):
             self.skipTest("Vulkan was not found")
         self.assertEqual(
             self.call("run", "--", shutil.copy(subject, self.folder / "mon jeu é")),
-            "plainfault: the program used OpenCL or Vulkan, and allocated nothing\n"
+            "plainfault: no allocation through CUDA, OpenCL or Vulkan was seen\n"
             "plainfault: Vulkan shaders are not checked for out-of-bounds accesses\n",
         )
 

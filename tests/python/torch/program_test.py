@@ -210,12 +210,13 @@ def test_step_that_calls_its_bases_is_counted_once():
     assert str(error).splitlines()[-1] == "  step     4, after 3 steps of Clipped"
 
 
-def test_optimizer_that_cannot_be_hashed_still_steps():
+@pytest.mark.parametrize("check_finite", [False, True])
+def test_optimizer_that_cannot_be_hashed_still_steps(check_finite):
     class Compared(torch.optim.SGD):
         __hash__ = None
 
     weight = nn.Parameter(torch.zeros(()))
-    with explain():
+    with explain(check_finite=check_finite):
         weight.backward()
         Compared([weight], lr=1).step()
     assert weight.item() == -1

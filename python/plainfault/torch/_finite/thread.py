@@ -6,13 +6,14 @@ import math
 import re
 import sys
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn.parameter import is_lazy
+from torch.utils.weak import WeakIdKeyDictionary
 
 from ... import RecordedFault, _core
 from .._accelerator_error import NotFiniteError
@@ -72,8 +73,8 @@ class Thread:
         self._blocks = blocks
         self._models: dict[int, _Known] = {}
         self._running: ModuleEntry | None = None
-        self._optimizers: weakref.WeakKeyDictionary[torch.optim.Optimizer, int]
-        self._optimizers = weakref.WeakKeyDictionary()
+        self._optimizers: MutableMapping[torch.optim.Optimizer, int]
+        self._optimizers = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
         self._other_steps = 0
         """Those that a GradScaler skipped, or that updated weights with no optimizer."""
         self._steps_by_user: int | None = None
@@ -299,7 +300,7 @@ class Thread:
             return fault_at(origin, probe, scene)
 
     def _scene(self, entry: Entry | None, optimizer: torch.optim.Optimizer | None) -> Scene:
-        steps = dict(self._optimizers)
+        steps = self._optimizers
         taken = max(steps.values(), default=0) if optimizer is None else steps.get(optimizer, 0)
         if self._steps_by_user is not None:
             step = self._steps_by_user + 1
