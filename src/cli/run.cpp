@@ -154,7 +154,7 @@ Action declare_run(CLI::App& app, const std::vector<std::string>& words) {
     app.add_flag_callback(
         name, [=] { options->checking.*field = value; }, help);
   };
-  flag("--no-bounds", "Do not check the memory accesses of OpenCL kernels, or PyTorch's indices",
+  flag("--no-bounds", "Do not check OpenCL kernels' accesses, or PyTorch's indices",
        &journal::Checking::enabled, false);
   const auto suppressions = std::make_shared<std::vector<std::string>>();
   app.add_option("--suppressions", *suppressions,
