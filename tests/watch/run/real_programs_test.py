@@ -26,21 +26,24 @@ class RealPrograms(RunTest):
         self.assertLessEqual(self.peak_and_live()[0], limit)
         self.assertRegex(limited.stderr, rf"\n  stack    .*{caller}")
 
+    def check_script(self, python, script, limit, callee):
+        """The script's own line leads the stack."""
+        self.check([python, PROGRAMS / script, "2"], limit, rf"{script}:\d+\)\n +.*{callee}")
+
     def test_clblast(self):
         self.check(["clblast_test_xaxpy", "-q"], 4096, "clblast::Buffer")
 
     def test_opencv(self):
-        command = ["/usr/bin/python3", PROGRAMS / "opencv_umat.py", "2"]
-        self.check(command, 4 * MIB, "cv::UMat::create")
+        self.check_script("/usr/bin/python3", "opencv_umat.py", 4 * MIB, "cv::UMat::create")
 
     def test_pyopencl_with_the_loader_in_its_wheel(self):
-        self.check([PYTHON, PROGRAMS / "pyopencl_arrays.py", "2"], 2 * MIB, r"_cl\.")
+        self.check_script(PYTHON, "pyopencl_arrays.py", 2 * MIB, r"array\.py")
 
     def test_vkcube(self):
         self.check(["xvfb-run", "--auto-servernum", "vkcube", "--c", "10"], 100000, "vkcube")
 
     def test_wgpu(self):
-        self.check([PYTHON, PROGRAMS / "wgpu_compute.py", "2"], 6 * MIB, "libwgpu_native")
+        self.check_script(PYTHON, "wgpu_compute.py", 6 * MIB, r"_helpers\.py")
 
 
 if __name__ == "__main__":
