@@ -63,7 +63,7 @@ launch(kernel(build("kernel void k(global int* a) {{ a[1] = 1; }}")), [buffer([0
     def test_platforms_keep_their_order(self):
         vendors = self.folder / "vendors"
         vendors.mkdir()
-        script = "print(info('GetPlatformInfo', platform, 0x902))"
+        script = "print(info('GetPlatformInfo', platform, 0x902)); buffer([0])"
         drivers = ["libpocl.so.2", str(NVIDIA.parents[5] / "libintelocl.so")]
         # With two devices, PoCL would be ocl-icd's first choice.
         variables = {"LD_LIBRARY_PATH": str(self.toolkit), "POCL_DEVICES": "pthread basic"}
@@ -72,7 +72,7 @@ launch(kernel(build("kernel void k(global int* a) {{ a[1] = 1; }}")), [buffer([0
                 (vendors / f"{name}.icd").write_text(driver + "\n")
             variables["OCL_ICD_VENDORS"] = f"{vendors}/"
             result = self.checked(script, **variables)
-            self.assertIn("the program used OpenCL", result.stderr)
+            self.assertIn("plainfault: 1 allocation on", result.stderr)
             self.assertEqual(result.stdout, self.plain(script, **variables).stdout)
 
     def test_a_driver_under_the_loaders_name_is_left_alone(self):

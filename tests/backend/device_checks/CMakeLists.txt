@@ -53,6 +53,6 @@ if(TARGET cuda_runtime_double)
                              PLUGIN="$<TARGET_FILE:device_checks_plugin>")
   set_target_properties(device_checks_plugin PROPERTIES CUDA_RUNTIME_LIBRARY None LINKER_LANGUAGE CXX)
   target_link_options(device_checks_double_test PRIVATE LINKER:--disable-new-dtags)
-  set_target_properties(device_checks_double_test PROPERTIES
+  set_target_properties(device_checks_double_test device_checks_double_test_library PROPERTIES
                         INSTALL_RPATH "$ORIGIN/../doubles;$ORIGIN/../doubles/runtime")
 endif()

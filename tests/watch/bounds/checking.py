@@ -53,8 +53,9 @@ class BoundsTest(unittest.TestCase):
     def checked(self, script, *options, **variables):
         """Adds `record`, `faults` as (line, access, buffer), and `summary` to the result."""
         output = self.folder / "record.json"
-        wrapper = [os.environ["PLAINFAULT"], "run", "--output", output, *options, "--"]
-        result = self.execute(*wrapper, *self.command(script), **variables)
+        # Rusticl compiles during the first wait, which can take a minute.
+        wrapper = [os.environ["PLAINFAULT"], "run", "--hang-after", "0", "--output", output]
+        result = self.execute(*wrapper, *options, "--", *self.command(script), **variables)
         self.assertNotIn("Traceback", result.stderr)
         result.record = json.loads(output.read_text())
         result.faults = sorted(
