@@ -19,7 +19,7 @@ def one_gpu(monkeypatch):
 def assert_report(ran, expected):
     """The one fault, as the exception and the record have it. "..." stands for part of a line."""
     [fault] = ran.record.faults
-    report = re.sub(r"/\S*/no_edit/", "", f"{fault.message}\n{fault.details}")
+    report = f"{fault.message}\n{fault.details}".replace(f"{SCRIPTS}/", "")
     assert (ran.status, fault.fatal) == (1, True)
     if os.environ.get("PLAINFAULT_TEST_DEVICE") == "cuda":
         assert "cuda:0" in [each.device.name for each in ran.record.ledgers]

@@ -118,7 +118,7 @@ def test_compiled_function_compiles_once_and_is_said_to_be_unchecked_once(device
             loss_of(torch.ones(1, 2, device=device)).backward()
             optimizer.step()
         loss_of(-torch.ones(1, 2, device=device)).backward()
-        with pytest.raises(NotFiniteError, match=r"^the loss at \S+ holds NaN\n") as caught:
+        with pytest.raises(NotFiniteError, match=r"^the loss at .+ holds NaN\n") as caught:
             optimizer.step()
     assert [str(each.message) for each in said if "plainfault" in str(each.message)] == [
         "plainfault cannot look for NaN inside a function that torch.compile has compiled, and "
