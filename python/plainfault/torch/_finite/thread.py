@@ -74,7 +74,7 @@ class Thread:
         self._models: dict[int, _Known] = {}
         self._running: ModuleEntry | None = None
         self._optimizers: MutableMapping[torch.optim.Optimizer, int]
-        self._optimizers = WeakIdKeyDictionary()  # type: ignore[no-untyped-call]
+        self._optimizers = WeakIdKeyDictionary()
         self._other_steps = 0
         """Those that a GradScaler skipped, or that updated weights with no optimizer."""
         self._steps_by_user: int | None = None
