@@ -10,7 +10,6 @@
 namespace plainfault::watch {
 namespace {
 
-using text::count_text;
 using text::start_line;
 using Argument = Stoppage::Argument;
 using Work = Stoppage::Work;

@@ -85,7 +85,7 @@ Result look_up(const Call&, const char*, void**, int, std::uint64_t, Word);
 
 #define CHECK(least, most, name, suffix, handler)           \
   static_assert(takes_words<least, most>(::name##suffix) && \
-                passes_on(::name##suffix, decltype (&handler)()));
+                passes_on(::name##suffix, decltype (&(handler))()));
 #define IN_REGISTERS(...) CHECK(0, 6, __VA_ARGS__)
 #define EXACTLY(count, ...) CHECK(count, count, __VA_ARGS__)
 PF_HOOKS(IN_REGISTERS)
