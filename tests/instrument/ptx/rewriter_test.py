@@ -74,7 +74,11 @@ class Rewriter(unittest.TestCase):
         result = self.rewrite(self.ptx)
         self.assertEqual(said(result), SAID)
         for architecture in "sm_80", "sm_90":
-            spills = re.findall(r"(\d+) bytes spill", self.assemble(result.stdout, architecture))
+            # A standard call saves its caller's registers, which only a failure pays for.
+            log = self.assemble(result.stdout, architecture)
+            spills = re.findall(
+                r"properties for (?!pfb_report).*\n.* (\d+) bytes spill stores", log
+            )
             self.assertEqual(set(spills), {"0"})
 
     def test_a_thread_leaves_only_where_no_other_would_wait_for_it(self):
