@@ -27,7 +27,7 @@ void blank_comments(std::string& text) {
     end = is_block ? text.find("*/", at + 2) : text.find('\n', at);
     if (is_block && end == npos) throw Refusal("its PTX has a comment with no end");
     for (end = is_block ? end + 2 : std::min(end, text.size()); at < end; ++at) {
-      if (text[at] != '\n') text[at] = ' ';
+      if (text[at] != '\n' && text[at] != '\r') text[at] = ' ';
     }
   }
 }
